@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+STUBS ?= proto
+
+.PHONY: demo test lint stubs constraints
+
+demo: .venv/installed
+	$(BIN)/corrobit-sim demo
+
+test: .venv/installed
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stubs: .venv/installed
+	PATH="$(BIN):$$PATH" python -m grpc_tools.protoc -I proto \
+		--python_out=$(STUBS) --grpc_python_out=$(STUBS) \
+		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) \
+		$$(find proto -name '*.proto')
+
+# Pins what is installed now. Local labels such as +cpu go, so that the pins hold on any index.
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Naming failures from bits, with a model trained on artificial data alone."""

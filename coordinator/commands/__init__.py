@@ -1,0 +1,1 @@
+"""The commands of `corrobit`, a module for each group."""

@@ -1,0 +1,1 @@
+"""Getting pages to people: the outbox and its receivers."""

@@ -1,0 +1,25 @@
+"""The `delivery` section of `federation.yaml`."""
+
+from typing import Annotated
+
+from pydantic import Field, HttpUrl
+
+from corrobit.config import Duration, Model, OneOrMore, RelativePath
+
+
+class AlertmanagerEntry(Model):
+    url: HttpUrl
+    watchdog: Duration = Field(default=60, ge=1)
+    """How long the coordinator may be away before Alertmanager says so."""
+
+
+class WebhookEntry(Model):
+    url: HttpUrl
+    secret_file: RelativePath
+
+
+class DeliverySettings(Model):
+    alertmanager: Annotated[tuple[AlertmanagerEntry, ...], OneOrMore] = ()
+    webhooks: Annotated[tuple[WebhookEntry, ...], OneOrMore] = ()
+    link: str | None = None
+    """Where a page points. `{id}` and `{scope}` stand for the incident's."""

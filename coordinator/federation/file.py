@@ -1,0 +1,86 @@
+"""`federation.yaml` as it is written. Checks that span sections are in `model`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from coordinator.classifier.settings import ClassifierSettings, Noise
+from coordinator.delivery.settings import DeliverySettings
+from coordinator.federation.failures import Severity
+from coordinator.priority.settings import PrioritySettings
+from corrobit.address import Address
+from corrobit.bits import MAX_VENDOR_BITS
+from corrobit.config import AnyCase, Duration, Model, OneOrMore, RelativePath
+
+MAX_FAILURE_ID = 65_535
+_RESERVED = ("all", "involved", "authority", "coordinator", "operator", "federation")
+
+
+def _vendor_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", name) or name in _RESERVED:
+        raise ValueError(
+            f'"{name}" cannot name a vendor. Use letters, digits, - and _, '
+            f"and none of: {', '.join(_RESERVED)}."
+        )
+    return name
+
+
+def _names(value: Any) -> Any:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+VendorName = Annotated[str, AnyCase, AfterValidator(_vendor_name)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Endpoint = Annotated[str, AfterValidator(lambda text: str(Address.parse(text)))]
+
+
+class VendorEntry(Model):
+    bits: int = Field(ge=1, le=MAX_VENDOR_BITS)
+
+
+class SignatureEntry(Model):
+    present: Names = Field(min_length=1)
+    absent: Names = ()
+    within: Duration | None = None
+    ordered: bool = False
+
+
+class FailureEntry(Model):
+    id: int = Field(ge=1, le=MAX_FAILURE_ID)
+    signatures: Annotated[tuple[SignatureEntry, ...], OneOrMore] = Field(min_length=1)
+    kind: Annotated[str | None, AnyCase] = None
+    severity: Annotated[Severity | None, AnyCase] = None
+    explained_by: Names = ()
+    warns_of: Names = ()
+    page: bool = True
+    audience: Names | None = None
+    runbook: str | None = None
+
+
+class FederationFile(Model):
+    name: str = Field(min_length=1, max_length=128)
+    vendors: dict[VendorName, VendorEntry] = Field(min_length=1)
+    scopes: Annotated[tuple[str, ...], OneOrMore] | None = None
+    """The path of a CSV file, or a list of ids."""
+    failures: dict[str, FailureEntry] = Field(min_length=1)
+    audience: Names = ("all",)
+
+    classifier: ClassifierSettings = Field(default_factory=ClassifierSettings)
+    noise: Noise = Field(default_factory=Noise)
+    priorities: PrioritySettings = Field(default_factory=PrioritySettings)
+
+    settle: Duration = 10
+    flap: Duration = 300
+    recovery: Duration = 120
+    skew: Duration = 2
+    warning_horizon: Duration = 7 * 86400
+    silent_after: Duration = Field(default=30, ge=0.3)
+    retention: Duration = Field(default=90 * 86400, ge=1)
+
+    listen: Endpoint = "localhost:7443"
+    http: Endpoint | None = None
+    tls: RelativePath = Path("certs")
+    state: RelativePath = Path("state")
+    delivery: DeliverySettings = Field(default_factory=DeliverySettings)

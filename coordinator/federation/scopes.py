@@ -1,0 +1,116 @@
+"""The things that fail, and what each depends on."""
+
+import graphlib
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from corrobit.errors import InputError
+from corrobit.tables import Table
+from corrobit.text import suggest
+
+MAX_ID_LENGTH = 128
+_COLUMNS = {"scope", "kind", "depends_on", "latitude", "longitude"}
+
+
+class Scope(NamedTuple):
+    id: str
+    kind: str | None = None
+    depends_on: tuple[str, ...] = ()
+    latitude: float | None = None
+    longitude: float | None = None
+    extra: tuple[tuple[str, str], ...] = ()
+    """The operator's own columns, which travel with a page."""
+
+
+class Scopes(Mapping[str, Scope]):
+    """Scopes by id. Their dependencies exist and form no circle."""
+
+    def __init__(self, scopes: Iterable[Scope]):
+        self._by_id = {scope.id: scope for scope in scopes}
+
+    @classmethod
+    def read(cls, path: Path) -> "Scopes":
+        scopes: dict[str, Scope] = {}
+        lines: dict[str, int] = {}
+        for line, row in Table.read(path, required=["scope"]):
+            try:
+                scope = _scope(row)
+            except InputError as error:
+                raise InputError(str(error), path, line) from None
+            if scopes.setdefault(scope.id, scope) != scope:
+                message = f'"{scope.id}" is on line {lines[scope.id]} too. Keep one of the rows.'
+                raise InputError(message, path, line)
+            lines.setdefault(scope.id, line)
+        if not scopes:
+            raise InputError("lists no scope. Add a row for each thing that can fail.", path)
+        _check_dependencies(scopes, path, lines)
+        return cls(scopes.values())
+
+    def upstream(self, scope: str) -> list[str]:
+        """A scope, then all that it depends on, nearest first."""
+        found, seen = [scope], {scope}
+        for current in found:
+            for parent in self._by_id[current].depends_on:
+                if parent not in seen:
+                    seen.add(parent)
+                    found.append(parent)
+        return found
+
+    def __getitem__(self, scope: str) -> Scope:
+        return self._by_id[scope]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_id)
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+
+def check_id(scope: str) -> str:
+    if not 0 < len(scope) <= MAX_ID_LENGTH or " " in scope or not scope.isprintable():
+        raise InputError(
+            f"{scope[:MAX_ID_LENGTH]!r} is not a scope id. "
+            f"Use 1 to {MAX_ID_LENGTH} characters and no space."
+        )
+    return scope
+
+
+def _scope(row: dict[str, str]) -> Scope:
+    return Scope(
+        id=check_id(row["scope"]),
+        kind=row.get("kind", "").lower() or None,
+        depends_on=tuple(row.get("depends_on", "").split()),
+        latitude=_degrees(row, "latitude", 90),
+        longitude=_degrees(row, "longitude", 180),
+        extra=tuple((name, cell) for name, cell in row.items() if cell and name not in _COLUMNS),
+    )
+
+
+def _degrees(row: dict[str, str], column: str, limit: int) -> float | None:
+    if not (cell := row.get(column)):
+        return None
+    try:
+        # Degrees never reach a thousand, so a comma can only be a decimal one.
+        degrees = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        degrees = math.nan
+    if not -limit <= degrees <= limit:
+        raise InputError(f'"{cell}" is not a {column}. Give degrees from -{limit} to {limit}.')
+    return degrees
+
+
+def _check_dependencies(scopes: dict[str, Scope], path: Path, lines: dict[str, int]) -> None:
+    graph = {scope.id: scope.depends_on for scope in scopes.values() if scope.depends_on}
+    for scope, parents in graph.items():
+        for parent in parents:
+            if parent not in scopes:
+                message = f'{scope} depends on "{parent}", which has no row.'
+                raise InputError(f"{message} {suggest(parent, scopes)}", path, lines[scope])
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        circle = error.args[1][::-1]
+        message = f"these depend on each other: {' -> '.join(circle[:10])}. Break the circle."
+        raise InputError(message, path, lines[circle[0]]) from None

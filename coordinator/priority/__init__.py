@@ -1,0 +1,1 @@
+"""Business priority: which of the supported failures matters most."""

@@ -1,0 +1,125 @@
+"""What the three commands have in common: options, output, logs, errors and exit codes.
+
+Results go to standard output, and progress and logs to standard error. A command's module imports
+what it needs inside the command, so that `--help` stays quick.
+"""
+
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from corrobit import __version__
+from corrobit.errors import CorrobitError
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+PlaintextFlag = Annotated[
+    bool, typer.Option("--plaintext", help="Use no TLS. For trials, on loopback only.")
+]
+
+# The extra that brings each optional module. Any other module comes with the plain install.
+_EXTRAS = {"matplotlib": "experiments", "sklearn": "experiments"}
+_LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+def program(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    app = typer.Typer(
+        help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_options)
+    for command in commands:
+        app.command()(command)
+    return app
+
+
+def run(app: typer.Typer) -> None:
+    """Run a program, turning each error that a person can fix into one message."""
+    # gRPC's own log lines repeat, less clearly, what its status codes tell us.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        app()
+    except CorrobitError as error:
+        _fail(str(error), error.exit_code)
+    except ModuleNotFoundError as error:
+        _fail(missing_module_message(error), 1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 1)
+
+
+def missing_module_message(error: ModuleNotFoundError) -> str:
+    module = (error.name or "").partition(".")[0]
+    target = f"'.[{_EXTRAS[module]}]'" if module in _EXTRAS else "."
+    return f"this needs {module}, which is not installed. In a clone, run: pip install {target}"
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that are never cut or wrapped, so that ids can be copied and grepped."""
+    lines = [[name.upper() for name in columns]]
+    lines += [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def start_logging(as_json: bool = False) -> None:
+    """Log to standard error, as lines or as JSON objects that also hold each `extra` field."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(as_json))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    for package in ("corrobit", "coordinator", "vendor_node", "simulations"):
+        logging.getLogger(package).setLevel(logging.INFO)
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, as_json: bool):
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
+        level, message = record.levelname.lower(), record.getMessage()
+        trace = self.formatException(record.exc_info) if record.exc_info else ""
+        if not self._as_json:
+            return f"{stamp} {level:<7} {printable(message)}\n{trace}".rstrip()
+        fields = {k: v for k, v in vars(record).items() if k not in _LOG_RECORD_FIELDS}
+        if trace:
+            fields["trace"] = trace
+        return json.dumps({"time": stamp, "level": level, "message": message} | fields, default=str)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    start_logging()
+
+
+def _fail(message: str, code: int) -> None:
+    print("error:", *map(printable, message.splitlines()), file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,37 @@
+"""Reading a file that a person saved, and helping with a name that they mistyped."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+
+import charset_normalizer
+
+from corrobit.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a file of at most `limit` bytes, as an editor or a spreadsheet saved it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
+    if len(data) > limit:
+        raise InputError(f"is larger than the limit of {limit >> 20} MiB. Split it.", path)
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None:
+        raise InputError("is not text. Save it as UTF-8.", path)
+    return str(text)
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the likeliest of `choices` for a mistyped name, or lists a few."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+        return f'Did you mean "{by_folded[close[0]]}"?'
+    known = list(by_folded.values())
+    if not known:
+        return "There are none."
+    return f"Use one of: {', '.join(known[:16])}{', ...' if len(known) > 16 else '.'}"

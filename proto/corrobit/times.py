@@ -1,0 +1,55 @@
+"""Durations and moments as people write them. Inside Corrobit both are seconds, as floats."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+
+from corrobit.errors import InputError
+
+_UNITS = {
+    name: seconds
+    for names, seconds in [
+        ("ms msec millisecond milliseconds", 0.001),
+        ("s sec secs second seconds", 1),
+        ("m min mins minute minutes", 60),
+        ("h hr hrs hour hours", 3600),
+        ("d day days", 86400),
+        ("w week weeks", 604800),
+    ]
+    for name in names.split()
+}
+_TERM = re.compile(r"(\d{1,12}(?:\.\d+)?)\s*([a-z]+|$)\s*")
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in `90s`, `1h30m` or `5 min`. A bare number is seconds."""
+    plain = text.strip().lower()
+    terms = _TERM.findall(plain)
+    if not terms or _TERM.sub("", plain) or any((unit or "s") not in _UNITS for _, unit in terms):
+        raise InputError(f'"{text}" is not a duration. Write it like 500ms, 30s, 5m, 1h30m or 7d.')
+    return sum(float(number) * _UNITS[unit or "s"] for number, unit in terms)
+
+
+def format_duration(seconds: float) -> str:
+    """A duration to two units, for a person: `45s`, `3m05s`, `2d04h`."""
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    days, hour = divmod(hours, 24)
+    if days:
+        return f"{days}d{hour:02}h"
+    if hours:
+        return f"{hour}h{minute:02}m"
+    return f"{minute}m{second:02}s" if minute else f"{second}s"
+
+
+def parse_time(text: str, zone: tzinfo = UTC) -> float:
+    """The moment in an ISO 8601 text, read in `zone` if it gives none."""
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        raise InputError(f'"{text}" is not a time. Write it like 2027-01-31T23:00:00Z.') from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+
+
+def format_time(time: float, zone: tzinfo = UTC) -> str:
+    """ISO 8601 with an offset."""
+    return datetime.fromtimestamp(time, zone).isoformat()

@@ -1,0 +1,1 @@
+"""Version 1 of the protocol. `make stubs` generates the modules here from the .proto files."""

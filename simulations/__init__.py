@@ -1,0 +1,1 @@
+"""Examples, replay, experiments and benchmarks, all through the real engine."""

@@ -1,0 +1,1 @@
+"""The commands of `corrobit-sim`, a module for each."""

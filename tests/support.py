@@ -1,0 +1,43 @@
+"""Helpers for tests that run real programs."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+BIN = Path(sys.executable).parent
+
+
+def program(name):
+    """The path of an installed program, or a skip."""
+    path = shutil.which(name, path=f"{BIN}:{os.environ['PATH']}:/usr/sbin")
+    return path or pytest.skip(f"needs the program {name}")
+
+
+def run(name, *args, code=0, **options):
+    """Run a command to its end, and check its exit code and that it showed no traceback."""
+    command = [program(name), *map(str, args)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, timeout=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value

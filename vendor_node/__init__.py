@@ -1,0 +1,1 @@
+"""The vendor's side: private detectors, and the node that sends only their bits."""
