@@ -1,0 +1,1 @@
+"""Where a node's lines and readings come from: a file for each kind, listed in `settings.KINDS`."""
