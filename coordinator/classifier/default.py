@@ -1,0 +1,132 @@
+"""The default classifier: peel, let a small trained head judge each pick, then apply the rules.
+
+The head sees counts and log-odds, never a bit's identity, so it stays small at any size. The rules
+come last, so no seed or noise setting can break them.
+"""
+
+import math
+
+import numpy as np
+
+from coordinator.classifier.arrays import Bools, Floats, best_of_each
+from coordinator.classifier.codebook import Codebook
+from coordinator.classifier.decision import Decision, Evidence
+from coordinator.classifier.generator import Generator
+from coordinator.classifier.network import Layers, Progress, forward, softmax
+from coordinator.classifier.peeling import Candidates, FirstLayer, Peeled, peel
+from coordinator.classifier.rates import Channel
+
+HIDDEN = (32, 32)
+BATCH = 512
+LEARNING_RATE = 0.01
+
+
+class Default:
+    def __init__(self, codebook: Codebook, channel: Channel, head: Layers):
+        self._codebook, self._head = codebook, head
+        self._first = FirstLayer(codebook, channel)
+
+    def decide(self, evidence: Evidence) -> Decision:
+        found = self._first.candidates(evidence)
+        if not len(found.row):
+            return Decision(found.row, found.signature, found.base, found.complete)
+        peeled, features, plain = _propose(self._codebook, evidence, found)
+        confidence = np.zeros(len(found.row))
+        confidence[peeled.picked] = softmax(forward(self._head, features))[:, 1]
+        named = plain | (confidence >= 0.5)
+        if (found.complete & ~named).any() and (peeled.picked & ~named).any():
+            # A rejected pick may have claimed the bits of a complete signature.
+            named |= peel(found, found.complete, found.claims(named) > 0).picked
+        _drop_redundant(found, named, confidence)
+        # What the rules name stands at even odds or better, whatever the head makes of it.
+        confidence = np.where(named, confidence.clip(min=0.5), confidence.clip(max=0.499))
+        return Decision(found.row, found.signature, confidence, named)
+
+
+def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -> Layers:
+    """The head, from the first layer's picks on artificial evidence."""
+    from coordinator.classifier.descent import Descent
+
+    # Dense signatures all overlap, so a vector then costs as much as the whole codebook.
+    affordable = 10**8 // int((codebook.present.sum(axis=0) ** 2).mean() * 4 + 1)
+    vectors = min(max(2000 * len(codebook.present), 8000), 200_000, max(affordable, 400))
+    first, examples, done = FirstLayer(codebook, channel), [], 0
+    for sample in Generator(codebook, channel, seed).stream(vectors):
+        evidence = Evidence(sample.ones, sample.known)
+        found = first.candidates(evidence)
+        peeled, features, _ = _propose(codebook, evidence, found)
+        right = sample.truth[found.row, codebook.owners[found.signature]]
+        examples.append((features, right[peeled.picked], found.complete[peeled.picked]))
+        done = min(done + codebook.chunk, vectors)
+        progress("generating", done, vectors)
+    features, right, complete = map(np.concatenate, zip(*examples, strict=True))
+
+    random = np.random.default_rng(seed)
+    descent = Descent([features.shape[1], *HIDDEN, 2], random)
+    if not len(features):
+        return descent.layers()
+    mean, spread = features.mean(axis=0), features.std(axis=0) + 0.1
+    features = (features - mean) / spread
+    # The close calls are among the incomplete picks, so those are drawn more often.
+    pool = np.arange(len(features)).repeat(np.where(complete, 1, 4))
+    steps = max(200, vectors // 50)
+    for step in range(steps):
+        batch = random.choice(pool, BATCH)
+        rate = LEARNING_RATE * (1 + math.cos(math.pi * step / steps)) / 2
+        descent.step(features[batch], right[batch].astype(np.intp), rate)
+        progress("training", step + 1, steps)
+    (weights, biases), *rest = descent.layers()
+    weights = weights / spread[:, None]
+    return ((weights, biases - (mean[:, None] * weights).sum(axis=0)), *rest)
+
+
+def _propose(
+    codebook: Codebook, evidence: Evidence, found: Candidates
+) -> tuple[Peeled, Floats, Bools]:
+    """The picks, the head's features for each, and the picks that are named without asking it."""
+    peeled = peel(found, np.ones(len(found.row), np.bool_), np.zeros(len(found.cell), np.bool_))
+    picks, rows = peeled.picked.nonzero()[0], len(evidence.ones)
+    row, seen, missing = found.row[picks], found.seen[picks], found.missing[picks]
+    size, fresh, gain = (
+        codebook.entries.sizes[found.signature[picks]],
+        peeled.fresh[picks],
+        peeled.gain[picks],
+    )
+    alone = found.claims(peeled.picked) == 1
+
+    def others(values: Floats) -> Floats:
+        return np.bincount(row, values, rows)[row] - values
+
+    ones = np.add.reduce(evidence.ones.view(np.uint8), axis=1, dtype=np.uint32)[row]
+    unexplained = ones - fresh - others(fresh)
+    shortfall = missing / (seen + missing)
+    counts = [
+        seen,
+        missing,
+        size - seen - missing,
+        fresh,
+        found.total(alone)[picks],
+        gain,
+        found.total(found.weight * alone)[picks],
+        np.abs(found.base[picks]),
+        (gain - peeled.rival[picks]).clip(0, 12),
+        unexplained,
+        others(np.ones(len(picks))),
+        others(missing),
+        others(fresh * (shortfall > 0.3)),
+        others(1 / fresh),
+    ]
+    shares = [shortfall, seen / size, others(shortfall), others(shortfall**2), seen == size]
+    features = np.concatenate([np.log1p(counts), shares], dtype=np.float32).T
+
+    plain = np.zeros(len(found.row), np.bool_)
+    # Complete, or one bit short with no more than one stray bit beside it.
+    plain[picks] = (seen == size) | ((fresh == size - 1) & (fresh >= 2) & (unexplained <= 1))
+    return peeled, features, plain
+
+
+def _drop_redundant(found: Candidates, named: Bools, confidence: Floats) -> None:
+    """Unname, weakest first, each signature whose bits the other named ones all account for."""
+    while len(spare := (named & (found.total(found.claims(named) == 1) == 0)).nonzero()[0]):
+        strength = found.seen[spare] + found.complete[spare] + confidence[spare] / 2
+        named[spare[best_of_each(found.row[spare], -strength)]] = False

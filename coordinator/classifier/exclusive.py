@@ -1,0 +1,41 @@
+"""Ordinary classification: every vector is of exactly one class, the likeliest under the noise."""
+
+import numpy as np
+
+from coordinator.classifier.arrays import where
+from coordinator.classifier.codebook import Codebook
+from coordinator.classifier.decision import Decision, Evidence
+from coordinator.classifier.network import softmax
+from coordinator.classifier.rates import Channel
+
+# A class must win even when every one is ruled out, so a veto is finite.
+_VETO = -1e6
+
+
+class Exclusive:
+    """The first layer alone, under a softmax. It is the exact posterior, so it needs no head."""
+
+    def __init__(self, codebook: Codebook, channel: Channel):
+        self._codebook = codebook
+        entries = codebook.entries
+        stray, places = channel.stray[entries.bit], (entries.bit, entries.signature)
+        self._if_one, self._if_zero = np.zeros((2, *codebook.present.T.shape))
+        self._if_one[places] = np.log((1 - channel.lost) / stray)
+        self._if_zero[places] = np.log(channel.lost / (1 - stray))
+        self._if_one[codebook.absent.T] = _VETO
+        self._cost_of_ignoring = self._if_one[places] - self._if_zero[places]
+
+    def decide(self, evidence: Evidence) -> Decision:
+        codebook, ones = self._codebook, evidence.ones
+        scores = ones @ self._if_one + (evidence.known & ~ones) @ self._if_zero
+        if evidence.ignored is not None:
+            entry = evidence.ignored.nonzero()[0]
+            costs = ones[:, codebook.entries.bit[entry]] * self._cost_of_ignoring[entry]
+            np.subtract.at(scores.T, codebook.entries.signature[entry], costs.T)
+        if evidence.favour is not None:
+            scores += evidence.favour.clip(min=_VETO * codebook.bits)
+        chances = np.zeros((len(ones), codebook.failures))
+        np.add.at(chances.T, codebook.owners, softmax(scores).T)
+        row, signature = where(np.ones(scores.shape, np.bool_))
+        named = signature == scores.argmax(axis=1)[row]
+        return Decision(row, signature, chances[row, codebook.owners[signature]], named)

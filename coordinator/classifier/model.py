@@ -1,0 +1,140 @@
+"""`Classifier`: the Python API for training, asking, saving and loading."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coordinator.classifier import default, paper
+from coordinator.classifier.arrays import Bools, Floats, as_bits, from_masks
+from coordinator.classifier.codebook import Codebook
+from coordinator.classifier.decision import Decider, Decision, Evidence
+from coordinator.classifier.exact import Exact
+from coordinator.classifier.exclusive import Exclusive
+from coordinator.classifier.network import Layers, Progress, quietly
+from coordinator.classifier.rates import Channel, Rates
+from coordinator.classifier.recipe import Recipe
+from coordinator.classifier.settings import ClassifierSettings, Mode, Noise, PaperSettings
+from corrobit.errors import InputError
+
+
+class Classifier:
+    """Names failures from bits. It never changes once trained, so threads may share it."""
+
+    def __init__(self, recipe: Recipe, layers: Layers):
+        self.recipe, self._layers = recipe, layers
+        self._codebook = recipe.codebook
+        self.decide = _decider(recipe, layers).decide
+
+    @classmethod
+    def train(
+        cls,
+        signatures: ArrayLike,
+        vendor_bits: Sequence[int] | None = None,
+        noise: Noise | None = None,
+        seed: int = 0,
+        *,
+        exact: bool = False,
+        exclusive: bool = False,
+        paper: PaperSettings | None = None,
+        absent: ArrayLike | None = None,
+        owners: ArrayLike | None = None,
+        rates: Rates | None = None,
+        progress: Progress = quietly,
+    ) -> "Classifier":
+        """Train on artificial data made from `signatures`, a (signatures, bits) matrix of 0 and 1.
+
+        `absent` has the same shape, and marks the bits that rule each signature out. `owners`
+        gives each signature's failure, where a failure has several. `rates` replaces the lost
+        and stray rates of `noise` with rates for each bit.
+        """
+        asked = {Mode.EXACT: exact, Mode.EXCLUSIVE: exclusive, Mode.PAPER: paper}
+        mode, *more = [mode for mode, wanted in asked.items() if wanted] or [Mode.DEFAULT]
+        if more:
+            raise InputError(f"{mode} and {more[0]} do not go together. Choose one.")
+        codebook = Codebook.of(signatures, vendor_bits, absent, owners)
+        settings = ClassifierSettings(mode=mode, seed=seed, paper=paper or PaperSettings())
+        channel = Channel.of(codebook, noise or Noise(), rates)
+        return cls.follow(Recipe(codebook, channel, settings), progress)
+
+    @classmethod
+    def follow(cls, recipe: Recipe, progress: Progress = quietly) -> "Classifier":
+        codebook, settings = recipe.codebook, recipe.settings
+        match settings.mode:
+            case Mode.DEFAULT:
+                return cls(recipe, default.train(codebook, recipe.channel, settings.seed, progress))
+            case Mode.PAPER:
+                return cls(recipe, paper.train(codebook, settings.paper, settings.seed, progress))
+            case _:
+                return cls(recipe, ())
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Classifier":
+        return cls(*Recipe.load(Path(path)))
+
+    def save(self, path: Path | str) -> None:
+        self.recipe.save(self._layers, Path(path))
+
+    def predict(self, bits: ArrayLike, known: ArrayLike | None = None) -> Bools:
+        """Which failures each vector shows: (vectors, bits) in, (vectors, failures) out."""
+        ones, told = self._checked(bits, known)
+        return self._named(self._split(ones, told), len(ones))
+
+    def predict_masks(self, ones: Sequence[int], known: Sequence[int]) -> Bools:
+        """`predict`, for vectors held as integers whose bit n is `1 << n`."""
+        if len(ones) != len(known):
+            raise InputError("known needs a mask for each vector.")
+        return self._named(self._unpack(ones, known), len(ones))
+
+    def probabilities(self, bits: ArrayLike, known: ArrayLike | None = None) -> Floats:
+        """The confidence in each failure, as (vectors, failures)."""
+        ones, told = self._checked(bits, known)
+        chances = np.zeros((len(ones), self._codebook.failures))
+        for start, decision in self._decisions(self._split(ones, told)):
+            places = start + decision.row, self._codebook.owners[decision.signature]
+            np.maximum.at(chances, places, decision.confidence)
+        return chances
+
+    def _checked(self, bits: ArrayLike, known: ArrayLike | None) -> tuple[Bools, Bools]:
+        ones = as_bits(bits, "bits", self._codebook.bits)
+        if known is None:
+            return ones, np.broadcast_to(np.ones(ones.shape[1], np.bool_), ones.shape)
+        told = as_bits(known, "known", self._codebook.bits)
+        if len(told) != len(ones):
+            raise InputError(f"known has {len(told)} rows and bits has {len(ones)}. Match them.")
+        return ones, told
+
+    def _split(self, ones: Bools, known: Bools) -> Iterator[tuple[Bools, Bools]]:
+        for at in range(0, len(ones), chunk := self._codebook.chunk):
+            yield ones[at : at + chunk], known[at : at + chunk]
+
+    def _unpack(self, ones: Sequence[int], known: Sequence[int]) -> Iterator[tuple[Bools, Bools]]:
+        bits = self._codebook.bits
+        for at in range(0, len(ones), chunk := self._codebook.chunk):
+            yield from_masks(ones[at : at + chunk], bits), from_masks(known[at : at + chunk], bits)
+
+    def _decisions(self, chunks: Iterator[tuple[Bools, Bools]]) -> Iterator[tuple[int, Decision]]:
+        start = 0
+        for ones, known in chunks:
+            yield start, self.decide(Evidence(ones & known, known))
+            start += len(ones)
+
+    def _named(self, chunks: Iterator[tuple[Bools, Bools]], count: int) -> Bools:
+        named = np.zeros((count, self._codebook.failures), np.bool_)
+        for start, decision in self._decisions(chunks):
+            failures = self._codebook.owners[decision.signature[decision.named]]
+            named[start + decision.row[decision.named], failures] = True
+        return named
+
+
+def _decider(recipe: Recipe, layers: Layers) -> Decider:
+    match recipe.settings.mode:
+        case Mode.DEFAULT:
+            return default.Default(recipe.codebook, recipe.channel, layers)
+        case Mode.EXACT:
+            return Exact(recipe.codebook)
+        case Mode.EXCLUSIVE:
+            return Exclusive(recipe.codebook, recipe.channel)
+        case Mode.PAPER:
+            return paper.Paper(recipe.codebook, recipe.settings.paper, layers)

@@ -1,0 +1,99 @@
+"""The whole answer for one vector: what is named, on which bits, and what came second."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from coordinator.classifier.namer import Ignored, Namer, Naming
+from coordinator.federation import Failure, Layout, Signature
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """One signature held against a vector. The bits are masks in the joined layout."""
+
+    failure: Failure
+    signature: Signature
+    seen: int
+    missing: int
+    unknown: int
+
+    @property
+    def exact(self) -> bool:
+        return self.seen == self.signature.present
+
+    def describe(self, layout: Layout) -> dict[str, Any]:
+        return {
+            "failure": self.failure.name,
+            "id": self.failure.id,
+            "seen": layout.names(self.seen),
+            "missing": layout.names(self.missing),
+            "unknown": layout.names(self.unknown),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    match: Match
+    confidence: float
+    priority: float
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    named: tuple[Named, ...]
+    """In order of priority."""
+    unexplained: int
+    """The bits at 1 that no named failure saw."""
+    runner_up: Match | None
+    """Of the failures that are neither named nor ruled out, the one that fits best."""
+
+    def describe(self, layout: Layout) -> dict[str, Any]:
+        """The same in plain values, with bits by name."""
+        return {
+            "failures": [
+                named.match.describe(layout)
+                | {
+                    "match": "exact" if named.match.exact else "probable",
+                    "confidence": round(named.confidence, 4),
+                    "priority": round(named.priority, 6),
+                }
+                for named in self.named
+            ],
+            "unexplained": layout.names(self.unexplained),
+            "runner_up": self.runner_up.describe(layout) if self.runner_up else None,
+        }
+
+
+def judge(
+    namer: Namer, ones: int, known: int, kind: str | None = None, ignored: Ignored = ()
+) -> Verdict:
+    """`Namer.name`, with the evidence."""
+    ones, skipped, failures = ones & known, dict(ignored), namer.federation.failures
+
+    def match(signature: Signature) -> Match:
+        seen = ones & signature.present & ~skipped.get(signature.index, 0)
+        rest = signature.present & ~seen
+        return Match(failures[signature.failure], signature, seen, rest & known, rest & ~known)
+
+    namings: list[Naming] = list(namer.name(ones, known, kind, ignored))
+    priorities, unexplained = namer.priorities(namings), ones
+    for naming in namings:
+        unexplained &= ~naming.seen
+    rivals = (
+        match(signature)
+        for signature in namer.federation.signatures
+        if ones & signature.present
+        and not ones & signature.absent
+        and signature.failure not in priorities
+        and failures[signature.failure].occurs_at(kind)
+    )
+    return Verdict(
+        tuple(Named(match(n.signature), n.confidence, priorities[n.failure.name]) for n in namings),
+        unexplained,
+        max((rival for rival in rivals if rival.seen), key=_fit, default=None),
+    )
+
+
+def _fit(match: Match) -> tuple[int, int]:
+    # At the usual rates a seen bit is worth about two missing ones.
+    return 2 * match.seen.bit_count() - match.missing.bit_count(), -match.unknown.bit_count()
