@@ -1,0 +1,134 @@
+"""A vendor's private map from its devices and components to the operator's scopes."""
+
+import ipaddress
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from corrobit.errors import InputError
+from corrobit.tables import Table
+
+_SEPARATORS = re.compile(r"[\s,;]+")
+
+
+class Row(NamedTuple):
+    device: str
+    component: str
+    scopes: tuple[str, ...]
+    aliases: tuple[str, ...] = ()
+    """The device's other names, and the addresses that it sends from."""
+    component_aliases: tuple[str, ...] = ()
+
+
+class Inventory:
+    """Names are compared in any letter case. Every row that fits counts."""
+
+    def __init__(self, rows: Iterable[Row]):
+        self.rows = tuple(rows)
+        self.devices_at: dict[str, set[str]] = {}
+        """For each scope, the devices and device globs that feed it."""
+        self._names: dict[str, str] = {}
+        self._devices: dict[str, _Components] = {}
+        for row in self.rows:
+            device = self._names.setdefault(_key(row.device), row.device)
+            self._names.update({_key(alias): device for alias in row.aliases})
+            self._devices.setdefault(device, _Components()).add(row)
+            for scope in row.scopes:
+                self.devices_at.setdefault(scope, set()).add(device)
+        self._globs = [(key, name) for key, name in self._names.items() if is_glob(key)]
+
+    @classmethod
+    def read(cls, path: Path) -> "Inventory":
+        rows = []
+        owners: dict[str, str] = {}
+        for line, cells in Table.read(path, required=["device", "scope"]):
+            try:
+                rows.append(row := _row(cells))
+                for name in (row.device, *row.aliases):
+                    if _key(owner := owners.setdefault(_key(name), row.device)) != _key(row.device):
+                        cause = f'"{name}" stands for both {owner} and {row.device}.'
+                        raise InputError(f"{cause} Give each name to one device.")
+            except InputError as error:
+                raise InputError(str(error), path, line) from None
+        return cls(rows)
+
+    @property
+    def devices(self) -> list[str]:
+        """The devices that are listed by name."""
+        return [device for device in self._devices if not is_glob(device)]
+
+    def device(self, name: str, sender: str = "") -> str:
+        """What the inventory calls a device, known by its name or else by the address it is at."""
+        key = _key(name)
+        if key in self._names:
+            return self._names[key]
+        if _address(sender) and _key(sender) in self._names:
+            return self._names[_key(sender)]
+        return name.lower()
+
+    def locate(self, device: str, component: str) -> tuple[str, tuple[str, ...]]:
+        """What the inventory calls a component, and its scopes: none if it is not listed."""
+        key = device.lower()
+        names = [device, *(name for glob, name in self._globs if fnmatchcase(key, glob))]
+        tables = [self._devices[name] for name in names if name in self._devices]
+        for table in tables:
+            component = table.names.get(component.lower(), component)
+        scopes = (scope for table in tables for scope in table.scopes_of(component.lower()))
+        return component, tuple(dict.fromkeys(scopes))
+
+
+class _Components:
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}
+        self._scopes: dict[str, list[str]] = {}
+        self._globs: dict[str, list[str]] = {}
+
+    def add(self, row: Row) -> None:
+        for name in (row.component, *row.component_aliases):
+            if is_glob(name):
+                self._globs.setdefault(name.lower(), []).extend(row.scopes)
+            elif not is_glob(row.component):
+                self.names.setdefault(name.lower(), row.component)
+            self._scopes.setdefault(name.lower(), []).extend(row.scopes)
+
+    def scopes_of(self, key: str) -> list[str]:
+        globbed = (scopes for glob, scopes in self._globs.items() if fnmatchcase(key, glob))
+        return self._scopes.get(key, []) + [scope for scopes in globbed for scope in scopes]
+
+
+def is_glob(name: str) -> bool:
+    return "*" in name or "?" in name or "[" in name
+
+
+def _row(cells: dict[str, str]) -> Row:
+    def listed(*columns: str) -> tuple[str, ...]:
+        names = (name for column in columns for name in _SEPARATORS.split(cells.get(column, "")))
+        return tuple(filter(None, names))
+
+    if not cells["device"]:
+        raise InputError("has no device. Name one, or write * for any.")
+    if not cells["scope"]:
+        raise InputError("has no scope. Fill in an id from the operator, or remove the row.")
+    aliases = listed("aliases", "alias", "address", "addresses")
+    return Row(
+        cells["device"],
+        cells.get("component", ""),
+        tuple(cells["scope"].split()),
+        aliases,
+        listed("component_aliases", "component_alias"),
+    )
+
+
+def _key(name: str) -> str:
+    return (_address(name) if ":" in name else None) or name.lower()
+
+
+def _address(text: str) -> str | None:
+    """An address in its one spelling, or None for any other text."""
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return None
+    return str(getattr(address, "ipv4_mapped", None) or address)

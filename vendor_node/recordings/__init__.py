@@ -1,0 +1,99 @@
+"""Playing recorded logs and tables of readings to a monitor, on their own time."""
+
+import bisect
+import heapq
+import itertools
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from corrobit.bits import Change
+from vendor_node.monitor import Monitor
+from vendor_node.recordings.logs import blocks, device_of
+
+Event = tuple[Any, ...]
+"""A hit or a reading. Both start with their time."""
+
+_LINES, _READINGS = "logs", "readings"
+_SORTED_TOGETHER = 4096
+_MAX_HELD = 200_000
+_time = itemgetter(0)
+
+
+def play(
+    monitor: Monitor, logs: Sequence[Path], readings: Sequence[Path] = (), now: float | None = None
+) -> Iterator[tuple[float, list[Change]]]:
+    """Each moment at which changes leave, from the first line until every timer has fired.
+
+    `now` is the present, which decides the year of a stamp that has none.
+    """
+    present = time.time() if now is None else now
+    beginnings: list[float] = []
+    streams = [_in_order(_hits(monitor, path, present, beginnings)) for path in logs]
+    if readings:
+        from vendor_node.recordings.readings import read_readings
+
+        for path in readings:
+            rows = read_readings(path, monitor.settings.zone, monitor.metrics)
+            streams.append(iter(sorted(rows, key=_time)))
+    events = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=_time)
+    first = list(itertools.islice(events, 1))
+    moment = min([*beginnings, *map(_time, first)], default=present)
+    monitor.up(_LINES, "lines", moment)
+    monitor.up(_READINGS, "readings", moment)
+    yield moment, monitor.take()
+    together: list[Any] = []
+    for event in itertools.chain(first, events, [(inf,)]):
+        at = event[0]
+        if together and (at != together[0][0] or len(event) != 5):
+            monitor.readings(_READINGS, together, moment)
+            together = []
+            if changes := monitor.take():
+                yield moment, changes
+        while (deadline := monitor.next_deadline) is not None and deadline < at:
+            moment = deadline if deadline > moment else moment
+            monitor.advance(moment)
+            if changes := monitor.take():
+                yield moment, changes
+        moment = at if at > moment else moment
+        if len(event) == 4:
+            monitor.hit(_LINES, event, moment)
+            if changes := monitor.take():
+                yield moment, changes
+        else:
+            together.append(event)
+
+
+def _hits(
+    monitor: Monitor, path: Path, now: float, beginnings: list[float]
+) -> Iterator[Sequence[Event]]:
+    device = device_of(path).encode()
+    for number, block in enumerate(blocks(path)):
+        if number == 0 and (began := monitor.scanner.first_time(block, now, device)) is not None:
+            beginnings.append(began)
+        yield monitor.scanner.scan(str(path), block, now, device, recorded=True)
+
+
+def _in_order(batches: Iterable[Sequence[Event]]) -> Iterator[Event]:
+    """Sort a stream that is nearly in order.
+
+    Events are held until most of a later batch has passed them. So a stamp that is far ahead waits
+    for its own time, and cannot pull the clock past the lines that follow it.
+    """
+    held: list[Event] = []
+    fresh: list[Event] = []
+    for batch in batches:
+        fresh += batch
+        if len(fresh) < max(_SORTED_TOGETHER, len(held) // 8):
+            continue
+        fresh.sort(key=_time)
+        held += fresh
+        held.sort(key=_time)
+        passed = bisect.bisect_left(held, fresh[len(fresh) // 4][0], key=_time)
+        passed = max(passed, len(held) - _MAX_HELD)
+        yield from held[:passed]
+        held, fresh = held[passed:], []
+    yield from sorted(held + fresh, key=_time)

@@ -1,0 +1,57 @@
+"""A recorded log as blocks of whole lines: a plain or gzip file, or `-` for standard input."""
+
+import codecs
+import gzip
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from corrobit.errors import InputError
+from vendor_node.syslog import MAX_LINE_BYTES
+
+BLOCK_BYTES = 1 << 18
+
+
+def device_of(path: Path) -> str:
+    """The device of the lines that name none."""
+    return "" if str(path) == "-" else path.name.partition(".")[0]
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    rest = b""
+    for chunk in _chunks(path):
+        if b"\n" not in chunk:
+            chunk = chunk.replace(b"\r", b"\n")
+        if end := chunk.rfind(b"\n") + 1:
+            yield rest + memoryview(chunk)[:end]
+            rest = chunk[end:]
+        else:
+            # One byte over the limit, so that the scanner counts the line as cut.
+            rest = (rest + chunk)[: MAX_LINE_BYTES + 1]
+    if rest:
+        yield rest + b"\n"
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    try:
+        with ExitStack() as stack:
+            file: Any = (
+                sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+            )
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                file = stack.enter_context(gzip.open(file))
+            wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            chunks = iter(partial(file.read, BLOCK_BYTES), b"")
+            yield from (
+                map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace")) if wide else chunks
+            )
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(
+            "is a gzip file that is cut short or damaged. Copy it again.", path
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None

@@ -1,0 +1,131 @@
+"""From a block of log lines to the patterns that each line matches."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from vendor_node.counters import Counters
+from vendor_node.patterns import UNANCHORED, compiled, groups, plain_text
+from vendor_node.prefilter import Prefilter
+from vendor_node.syslog.header import MAX_LINE_BYTES, Parser, unwrap
+from vendor_node.syslog.stamps import DAY
+
+Match = tuple[int, bytes, bytes]
+"""A pattern's index, and the device and component that the line names for it."""
+
+Hit = tuple[float, list[Match], int, bytes]
+"""A line's time, its matches, how often it happened, and the line. Tuples, for speed."""
+
+CLOCK_SLACK = 5.0
+"""How far ahead a stamp may be before it counts as being in the future."""
+
+_LOOK_BACK_LINES = 8
+_PLAUSIBLE_GAP = 300.0
+_LAST_REPEATED = "last message repeated "
+_TIMES = re.compile(rb"last message repeated (\d{1,9}) times?\W{0,5}$")
+_LOOK_BACK_BYTES = 65536
+
+
+class Scanner:
+    def __init__(self, patterns: Sequence[str], parser: Parser, counters: Counters):
+        self._parser, self._counters = parser, counters
+        self._patterns = [*patterns, _LAST_REPEATED]
+        self.prefilter = Prefilter(self._patterns)
+        self._matchers = [_matcher(pattern) for pattern in self._patterns]
+        self._tails: dict[str, bytes] = {}
+
+    def scan(
+        self, source: str, block: bytes, now: float, sender: bytes, recorded: bool = False
+    ) -> list[Hit]:
+        """A line with no good stamp takes `now`, or in a recording the time of the lines before."""
+        if not block.endswith(b"\n"):
+            block += b"\n"
+        counters, matchers, parse = self._counters, self._matchers, self._parser.parse
+        counters.lines += block.count(b"\n")
+        self._parser.set_present(now)
+        latest = now + DAY if recorded else now
+        hits: list[Hit] = []
+        for start, end, indexes in self.prefilter.candidates(block):
+            if end - start > MAX_LINE_BYTES:
+                counters.long_lines += 1
+                end = start + MAX_LINE_BYTES
+            line = block[start:end]
+            time, trusted, host, message = parse(line, sender)
+            repeats = 1
+            if message.find(b"message repeated ") >= 0:
+                message, repeats = unwrap(message)
+                if again := _TIMES.search(message):
+                    message, repeats = self._last_message(source, block, start, host), int(again[1])
+                    found = self.prefilter.candidates(message + b"\n")
+                    indexes = found[0][2] if found else ()
+                indexes = tuple(index for index in indexes if index < len(matchers) - 1)
+            if time is None or not trusted or time > latest:
+                if time is None:
+                    counters.unparsed += 1
+                instead = self._neighbouring(block, start, time, now, sender) if recorded else now
+                if time is not None and (not trusted or time > instead + CLOCK_SLACK):
+                    counters.distrusted_stamps += 1
+                time = instead
+            matches: list[Match] = []
+            for index in indexes:
+                text, search, device, component = matchers[index]
+                if text:
+                    if message.find(text) >= 0:
+                        matches.append((index, host or sender, b""))
+                    continue
+                spans = search(UNANCHORED, message, 0, len(message))
+                if spans[0][0] >= 0:
+                    named = message[spans[device][0] : spans[device][1]] if device else None
+                    part = message[spans[component][0] : spans[component][1]] if component else b""
+                    matches.append((index, named or host or sender, part))
+            if matches:
+                hits.append((time, matches, repeats, line))
+        self._tails[source] = self._tails.get(source, b"")[-4096:] + block[-_LOOK_BACK_BYTES:]
+        return hits
+
+    def first_time(self, block: bytes, now: float, sender: bytes) -> float | None:
+        """When a recording begins, whether or not its first lines match anything."""
+        self._parser.set_present(now)
+        for line in block.split(b"\n", 100)[:100]:
+            time, trusted, _, message = self._parser.parse(line[:MAX_LINE_BYTES], sender)
+            if time is not None and trusted and message:
+                return time
+        return None
+
+    def _last_message(self, source: str, block: bytes, start: int, host: bytes | None) -> bytes:
+        """What a host said before its "last message repeated N times"."""
+        before = block[max(start - _LOOK_BACK_BYTES, 0) : start]
+        if start < _LOOK_BACK_BYTES:
+            before = self._tails.get(source, b"") + before
+        end = len(before)
+        for _ in range(_LOOK_BACK_LINES):
+            if (at := before.rfind(host or b"\n", 0, end)) < 0:
+                break
+            end = before.rfind(b"\n", 0, at) + 1
+            _, _, its_host, message = self._parser.parse(before[end : before.find(b"\n", at)])
+            if its_host == host and not _TIMES.search(message):
+                return message
+        return b""
+
+    def _neighbouring(
+        self, block: bytes, start: int, written: float | None, now: float, sender: bytes
+    ) -> float:
+        """A recording has no time of arrival, but the trusted line before comes close to it."""
+        fallback = written
+        for _ in range(_LOOK_BACK_LINES):
+            if not start:
+                break
+            end, start = start, block.rfind(b"\n", 0, start - 1) + 1
+            time, trusted, _, _ = self._parser.parse(block[start:end][:MAX_LINE_BYTES], sender)
+            if time is not None and trusted and time <= now + DAY:
+                plausible = written is not None and 0 <= written - time <= _PLAUSIBLE_GAP
+                return written if written is not None and plausible else time
+            fallback = time if fallback is None else fallback
+        return now if fallback is None else fallback
+
+
+def _matcher(pattern: str) -> tuple[bytes | None, Any, int, int]:
+    if text := plain_text(pattern):
+        return text.encode(), None, 0, 0
+    named = groups(pattern)
+    return None, compiled(pattern).Match, named.get(b"device", 0), named.get(b"component", 0)
