@@ -6,6 +6,7 @@ what their field says, not what YAML 1.1 would guess.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -52,7 +53,7 @@ class Model(BaseModel):
     def _settle_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        keys, default_paths = _outline(cls)
         settled = {}
         for written, value in data.items():
             key = _fold(written)
@@ -61,7 +62,14 @@ class Model(BaseModel):
             if key in settled:
                 raise FieldError("is given twice. Remove one.", written)
             settled[key] = value
-        return {key: value for key, value in settled.items() if value is not None}
+        return default_paths | {key: value for key, value in settled.items() if value is not None}
+
+
+@cache
+def _outline(model: type[Model]) -> tuple[list[str], dict[str, Path]]:
+    """A model's keys, and its default paths, which must be validated to lie beside the file."""
+    defaults = {field.alias or name: field.default for name, field in model.model_fields.items()}
+    return list(defaults), {key: it for key, it in defaults.items() if isinstance(it, Path)}
 
 
 def _fold(key: object) -> str:
@@ -80,7 +88,7 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 Duration = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
 """Seconds, written as `30s` or `5m`."""
 
-RelativePath = Annotated[Path, AfterValidator(_beside_the_file), Field(validate_default=True)]
+RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
 """A path that starts from the folder of the file that gives it."""
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

@@ -1,0 +1,1 @@
+"""The commands of `corrobit-node`, a module for each."""
