@@ -24,12 +24,12 @@ from corrobit.bits import MAX_VENDOR_BITS
 from corrobit.config import Document, FieldError, Model, OneOrMore, Place, RelativePath
 from corrobit.errors import InputError
 from corrobit.text import suggest
-from vendor_node.actions import ActionEntry
 from vendor_node.detectors import detector_from
 from vendor_node.detectors.base import Bit, Detector, LineDetector, ReadingDetector
 from vendor_node.inventory import Inventory
+from vendor_node.live.actions import ActionEntry
+from vendor_node.live.settings import SpoolSettings
 from vendor_node.sources.settings import SourceEntry
-from vendor_node.spool import SpoolSettings
 
 
 @cache

@@ -23,7 +23,12 @@ PlaintextFlag = Annotated[
 ]
 
 # The extra that brings each optional module. Any other module comes with the plain install.
-_EXTRAS = {"matplotlib": "experiments", "sklearn": "experiments"}
+_EXTRAS = {
+    "matplotlib": "experiments",
+    "sklearn": "experiments",
+    "pysnmp": "snmp",
+    "pygnmi": "gnmi",
+}
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from datetime import tzinfo
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
 
 from corrobit.config import Model
 from vendor_node.observations import Sink
 
-MAX_LINE_BYTES = 64 * 2**10
-MAX_CONNECTIONS = 1000
+MAX_CONNECTIONS = 4096
 MAX_BODY_BYTES = 32 * 2**20
+
+Product = Literal["lines", "readings"]
 
 
 class Outlet(Sink, Protocol):
@@ -17,6 +19,9 @@ class Outlet(Sink, Protocol):
 
     zone: tzinfo
     """In which to read a time that names no zone."""
+
+    metrics: frozenset[str]
+    """Those that some detector reads, in lower case."""
 
     bookmark: dict[str, Any]
     """JSON values that are saved together with all that was delivered, and outlive a restart."""
@@ -27,6 +32,9 @@ class Outlet(Sink, Protocol):
     def lost(self, reason: str, count: int = 1) -> None:
         """Count input that was cut or dropped. `reason` is fixed text: it becomes a label."""
 
+    async def saved(self) -> None:
+        """Wait until the effect of all that was delivered is on disk."""
+
 
 class Source(Model):
     """One item of `sources:`. Its first field is named after its kind and says where to read.
@@ -34,12 +42,16 @@ class Source(Model):
     A kind imports its library inside `run`, so that offline commands stay light.
     """
 
-    feeds: ClassVar[Literal["lines", "readings"]]
+    feeds: ClassVar[Product]
 
-    @property
-    def name(self) -> str:
+    def name(self, folder: Path) -> str:
+        """What saved state knows it by. It holds when the node file's `folder` is moved."""
         kind = next(iter(type(self).model_fields))
-        return f"{kind} {getattr(self, kind)}"
+        where = getattr(self, kind)
+        first, *others = where if isinstance(where, tuple) else [where]
+        if isinstance(first, Path) and first.is_relative_to(folder):
+            first = first.relative_to(folder)
+        return f"{kind} {first}" + (f" and {len(others)} more" if others else "")
 
     @abstractmethod
     async def run(self, outlet: Outlet) -> None:

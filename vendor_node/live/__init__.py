@@ -1,0 +1,8 @@
+"""A node that runs: the sockets, files and clocks around the monitor.
+
+    sources -> feeds -> monitor -> keeper -> spool -> link (and disclosure) ==> coordinator
+                          duties <- actions <- notices <- link <================/
+
+`runner` joins these for a node file, and `api` joins the spool and the link for a program.
+`state` is what they keep on disk. `control`, `status` and `metrics` let people look in.
+"""

@@ -1,0 +1,249 @@
+"""The node's one stream to the coordinator. All that leaves a node passes through `Link._write`."""
+
+import asyncio
+import itertools
+import logging
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+import grpc
+
+from corrobit import wire
+from corrobit.address import Address, require_loopback
+from corrobit.bits import Result
+from corrobit.errors import RefusedError
+from corrobit.v1 import federation_pb2 as pb
+from vendor_node.live.spool import Spool
+from vendor_node.live.tasks import doze, race
+
+log = logging.getLogger(__name__)
+
+_Stream: TypeAlias = "grpc.aio.StreamStreamCall[bytes, pb.CoordinatorMessage]"
+
+_CONNECT = "/corrobit.v1.Federation/Connect"
+_WELCOME_WITHIN = 10.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_OPTIONS = [
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.service_config_disable_resolution", 1),
+    # Each dial has a channel of its own, so gRPC's backoff never adds to ours.
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+_FINAL = {
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.ALREADY_EXISTS,
+}
+# gRPC reports a failed handshake as UNAVAILABLE, and gives the cause only in its text.
+_HANDSHAKE_FAULTS = {
+    "certificate_verify_failed": "shows a certificate that has expired or that this node's "
+    "authority.crt did not issue. Check the address, and get authority.crt from its operator.",
+    "hostname verification": "shows a certificate for another name. Dial a name that is in it, "
+    "or ask the operator for a certificate that has this one.",
+    "wrong_version_number": "does not speak TLS. Check the port, or pass --plaintext to both sides.",
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    """Who the node is and whom it dials. `tls` is its folder of certificates; None is plain."""
+
+    vendor: str
+    node: int
+    addresses: tuple[Address, ...]
+    tls: Path | None
+
+    def credentials(self) -> grpc.ChannelCredentials | None:
+        """Read at every dial, so that a renewed certificate needs no restart."""
+        if self.tls is None:
+            for address in self.addresses:
+                require_loopback(address)
+            return None
+        from corrobit.tls import Credentials
+
+        return Credentials.load(self.tls, "vendor", self.vendor).for_client()
+
+
+class Client(Protocol):
+    """Whose bits a link carries."""
+
+    @property
+    def cursor(self) -> int:
+        """Of the last result that was handled."""
+
+    def welcomed(self, bits: int) -> None:
+        """The vendor has this many bits. Spool a snapshot."""
+
+    def acknowledged(self, refusals: Sequence[str]) -> None:
+        """The spool has shrunk. `refusals` say why some rows were set aside."""
+
+    def received(self, results: Sequence[Result]) -> None: ...
+
+
+class Link:
+    def __init__(
+        self,
+        route: Route,
+        spool: Spool,
+        client: Client,
+        record: Callable[[bytes, float], None] | None = None,
+    ):
+        self.route, self._spool, self._client, self._record = route, spool, client, record
+        self.address: Address | None = None
+        """Of the coordinator, while it has welcomed this node."""
+        self.problem: str | None = None
+        self.streams = self.sent_bytes = 0
+        self._work = asyncio.Event()
+        self._heartbeat = 0.0
+        self.acknowledged = 0
+        # The batches of the first snapshot, until one has been accepted whole.
+        self._trial: range | None = range(0)
+        self._early_refusals: list[str] = []
+
+    def wake(self) -> None:
+        """The spool has new batches, and they are committed."""
+        self._work.set()
+
+    async def run(self) -> None:
+        """Keep a stream open. Ends only with an error that dialling again would not cure."""
+        pause = _FIRST_PAUSE
+        for address in itertools.cycle(self.route.addresses):
+            dialled = time.monotonic()
+            try:
+                await self._dial(address)
+                self._complain(address, "it ended the stream")
+            except grpc.aio.AioRpcError as error:
+                self._complain(address, self._cause(address, error))
+            except TimeoutError:
+                self._complain(address, f"no answer in {_WELCOME_WITHIN:g} s")
+            finally:
+                welcomed, self.address = self.address is not None, None
+            if welcomed and time.monotonic() - dialled > _LONGEST_PAUSE:
+                pause = _FIRST_PAUSE
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(pause * 1.5, _LONGEST_PAUSE)
+
+    async def _dial(self, address: Address) -> None:
+        if credentials := self.route.credentials():
+            channel = grpc.aio.secure_channel(f"dns:///{address}", credentials, _OPTIONS)
+        else:
+            channel = grpc.aio.insecure_channel(f"dns:///{address}", _OPTIONS)
+        async with channel:
+            stream: _Stream = channel.stream_stream(
+                _CONNECT, None, pb.CoordinatorMessage.FromString
+            )()
+            hello = pb.Hello(
+                vendor=self.route.vendor,
+                node=self.route.node,
+                epoch=self._spool.epoch,
+                results_after=self._client.cursor,
+                time=wire.microseconds(time.time()),
+            )
+            async with asyncio.timeout(_WELCOME_WITHIN):
+                await stream.wait_for_connection()
+                await self._write(stream, pb.NodeMessage(hello=hello).SerializeToString())
+                first = await stream.read()
+            if not isinstance(first, pb.CoordinatorMessage) or not first.HasField("welcome"):
+                return
+            self._spool.drop_snapshots()
+            self._welcome(first.welcome)
+            self.address, self.problem = address, None
+            self.streams += 1
+            log.info("connected to %s as %s, node %d", address, self.route.vendor, self.route.node)
+            await race(self._listen(stream), self._speak(stream))
+
+    async def _listen(self, stream: _Stream) -> None:
+        while isinstance(message := await stream.read(), pb.CoordinatorMessage):
+            match message.WhichOneof("kind"):
+                case "welcome":
+                    self._welcome(message.welcome)
+                case "ack":
+                    self._ack(message.ack)
+                case "results":
+                    self._client.received([*map(wire.decode_result, message.results.results)])
+
+    async def _speak(self, stream: _Stream) -> None:
+        sent = self.acknowledged
+        beat = time.monotonic() + self._heartbeat
+        while True:
+            if time.monotonic() >= beat:
+                heartbeat = pb.Heartbeat(time=wire.microseconds(time.time()))
+                await self._write(stream, pb.NodeMessage(heartbeat=heartbeat).SerializeToString())
+                beat = time.monotonic() + self._heartbeat
+            batch = self._spool.after(sent)
+            if batch and not self._is_held(batch[0], sent):
+                sent, message = batch
+                await self._write(stream, message)
+            else:
+                await doze(self._work, beat - time.monotonic())
+
+    def _is_held(self, sequence: int, sent: int) -> bool:
+        """The first snapshot travels alone, since one Ack may hold several batches' refusals."""
+        if not self._trial or self.acknowledged >= sent:
+            return False
+        return any(sent < edge <= sequence for edge in (self._trial.start, self._trial.stop))
+
+    async def _write(self, stream: _Stream, message: bytes) -> None:
+        if self._record:
+            self._record(message, time.time())
+        self.sent_bytes += len(message)
+        try:
+            await stream.write(message)
+        except (asyncio.InvalidStateError, grpc.aio.AioRpcError):
+            # The stream is over. Reading gives the coordinator's reason; writing does not.
+            await asyncio.sleep(_LONGEST_PAUSE if self.address else 0)
+
+    def _welcome(self, welcome: pb.Welcome) -> None:
+        self._heartbeat = max(welcome.heartbeat_ms, 10) / 1000
+        self.acknowledged = welcome.acknowledged
+        self._spool.acknowledge(welcome.acknowledged)
+        before = self._spool.sequence
+        self._client.welcomed(welcome.bits)
+        if self._trial is not None:
+            self._trial = range(before + 1, self._spool.sequence + 1)
+        self.wake()
+
+    def _ack(self, ack: pb.Ack) -> None:
+        self.acknowledged = ack.sequence
+        self._spool.acknowledge(ack.sequence)
+        refusals = [refusal.message for refusal in ack.refusals]
+        if self._trial and ack.sequence < self._trial.start:
+            # The snapshot may yet be refused for the same cause, which is to be said only once.
+            self._early_refusals, refusals = self._early_refusals or refusals, []
+        elif self._trial:
+            if refusals:
+                more = f" ({len(refusals) - 1} more like it.)" if refusals[1:] else ""
+                raise RefusedError(f"the coordinator refused this node's bits: {refusals[0]}{more}")
+            if ack.sequence >= self._trial[-1]:
+                self._trial, refusals = None, self._early_refusals
+        self._client.acknowledged(refusals)
+        self.wake()
+
+    def _cause(self, address: Address, error: grpc.aio.AioRpcError) -> str:
+        """Why the stream ended. Raises if it is not worth dialling again."""
+        details = error.details() or error.code().name
+        if error.code() in _FINAL:
+            raise RefusedError(f"the coordinator at {address} refused this node: {details}")
+        for sign, message in _HANDSHAKE_FAULTS.items():
+            if sign in details.lower():
+                raise RefusedError(f"the coordinator at {address} {message}")
+        if "connection refused" in details.lower():
+            return "nothing listens there"
+        cause = details.rpartition("last error: ")[2]
+        if self.route.tls is None and not self.streams:
+            return f"{cause} (if it uses TLS, drop --plaintext)"
+        return cause
+
+    def _complain(self, address: Address, cause: str) -> None:
+        if self.problem is None:
+            log.warning("no link to %s: %s. Spooling, and dialling again.", address, cause)
+        self.problem = f"{address}: {cause}"

@@ -1,0 +1,85 @@
+"""Results in the vendor's own words, and the book of those that this node has been given."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from corrobit.bits import NO_KNOWN_FAILURE, Result
+from vendor_node.live.state import State
+
+MAX_KEPT = 100_000
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A decoded result. `meaning` and `action` are None where the node's file gives none."""
+
+    incident: str
+    scope: str
+    failure: int
+    rank: int
+    resolved: bool
+    meaning: str | None
+    action: str | None
+
+    @classmethod
+    def of(cls, result: Result, meaning: str | None, action: str | None) -> "Notice":
+        if meaning is None and result.failure == NO_KNOWN_FAILURE:
+            meaning = "No known failure"
+        told = (result.incident, result.scope, result.failure, result.rank, result.resolved)
+        return cls(*told, meaning, action)
+
+    def is_news_after(self, before: "Notice | None") -> bool:
+        """A result that is sent again, or that only moves in rank, is not."""
+        return before is None or (before.failure, before.resolved) != (self.failure, self.resolved)
+
+    def __str__(self) -> str:
+        meaning = self.meaning or f"Failure {self.failure}, which is not in `decode`"
+        if self.resolved:
+            return f"{self.scope}: resolved: {meaning} (incident {self.incident})"
+        action = f" -> {self.action}" if self.action else ""
+        return f"{self.scope}: {meaning}{action} (rank {self.rank}, incident {self.incident})"
+
+
+class Entry(NamedTuple):
+    """A notice, when it came, and the private lines and readings behind the bits just then."""
+
+    time: float
+    notice: Notice
+    evidence: list[dict[str, Any]]
+
+
+class Book:
+    """Keeps the last `MAX_KEPT` entries, in the state's open transaction."""
+
+    def __init__(self, state: State):
+        self._db = state.db
+
+    def add(self, entry: Entry) -> None:
+        notice = json.dumps(asdict(entry.notice))
+        row = (entry.notice.incident, entry.time, notice, json.dumps(entry.evidence))
+        number = self._db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        self._db.execute("DELETE FROM notices WHERE number <= ? - ?", (number, MAX_KEPT))
+
+    def latest(self, incident: str) -> Notice | None:
+        query = "SELECT notice FROM notices WHERE incident = ? ORDER BY number DESC LIMIT 1"
+        row = self._db.execute(query, (incident,)).fetchone()
+        return Notice(**json.loads(row[0])) if row else None
+
+    def entries(self, incident: str) -> list[Entry]:
+        query = "SELECT time, notice, evidence FROM notices WHERE incident = ? ORDER BY number"
+        return [
+            Entry(time, Notice(**json.loads(notice)), json.loads(evidence))
+            for time, notice, evidence in self._db.execute(query, (incident,))
+        ]
+
+    def starting_with(self, start: str) -> list[str]:
+        query = "SELECT DISTINCT incident FROM notices WHERE instr(incident, ?) = 1"
+        return [incident for (incident,) in self._db.execute(query, (start,))]
+
+    def open(self) -> list[Notice]:
+        rows = self._db.execute(
+            "SELECT notice FROM notices WHERE NOT json_extract(notice, '$.resolved') "
+            "AND number IN (SELECT max(number) FROM notices GROUP BY incident)"
+        )
+        return sorted((Notice(**json.loads(row)) for (row,) in rows), key=lambda one: one.rank)

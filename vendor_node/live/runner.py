@@ -1,0 +1,259 @@
+"""A live node: sources to the monitor, its changes to the link, and results to actions."""
+
+import asyncio
+import gc
+import logging
+import os
+import resource
+import signal
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AsyncExitStack, closing, suppress
+from dataclasses import asdict
+
+from corrobit.address import Address
+from corrobit.bits import Result, Value, numbers_in
+from corrobit.errors import CorrobitError, InputError
+from corrobit.text import suggest
+from corrobit.times import format_time
+from vendor_node.live import control, metrics
+from vendor_node.live.disclosure import Recorder
+from vendor_node.live.duties import Duties
+from vendor_node.live.feeds import Feeds
+from vendor_node.live.keeper import Keeper
+from vendor_node.live.link import Link, Route
+from vendor_node.live.notices import Book, Entry, Notice
+from vendor_node.live.spool import Spool
+from vendor_node.live.state import State
+from vendor_node.live.status import Status
+from vendor_node.live.tasks import Crew, doze, race
+from vendor_node.monitor import Monitor
+from vendor_node.settings import NodeSettings
+
+log = logging.getLogger(__name__)
+
+MAX_REFUSALS_LISTED = 100
+_STOP_WITHIN = 3.0
+_FIXED_WHILE_RUNNING = ("vendor", "node", "state", "metrics")
+
+
+async def run_node(settings: NodeSettings, plaintext: bool, show: Callable[[Notice], None]) -> None:
+    """Run until SIGINT or SIGTERM. SIGHUP reads the node's file again."""
+    loop, stopping, reloading = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
+    loop.add_signal_handler(signal.SIGHUP, reloading.set)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stopping.set)
+    _allow_many_connections()
+    route = _route(settings, plaintext)
+    async with AsyncExitStack() as stack:
+        # Its threads only wait, one for each classifier, so there is no cause to hold any back.
+        executor = ThreadPoolExecutor(max_workers=4096)
+        stack.callback(executor.shutdown, wait=False)
+        monitor = Monitor(settings, executor=executor)
+        state = stack.enter_context(State.own(settings.state))
+        recorder = stack.enter_context(closing(Recorder(settings.state, settings.spool.disclosure)))
+        runner = Runner(monitor, route, state, recorder, executor, show)
+        stack.push_async_callback(runner.close)
+        runner.metrics = await stack.enter_async_context(metrics.serving(settings, runner.status))
+        commands = {"status": runner.status, "reset": runner.reset}
+        await stack.enter_async_context(control.serving(settings.state, commands))
+        await race(runner.run(reloading), stopping.wait())
+        await runner.wind_down()
+
+
+class Runner:
+    """The link's client, and the owner of all that a reload may replace."""
+
+    def __init__(
+        self,
+        monitor: Monitor,
+        route: Route,
+        state: State,
+        recorder: Recorder,
+        executor: Executor,
+        show: Callable[[Notice], None],
+    ):
+        self._state, self._recorder, self._executor, self._show = state, recorder, executor, show
+        self._crew = Crew()
+        self._spool = Spool(state, monitor.settings.spool.limit)
+        self._link = Link(route, self._spool, self, recorder.record)
+        self._keeper = Keeper(state, self._spool, monitor, self._link.wake)
+        self._feeds = Feeds(self._keeper)
+        self._book = Book(state)
+        self._duties = Duties(state, monitor.settings.path.parent, self._crew)
+        self.cursor: int = state.get("cursor", 0)
+        self.metrics: str | None = None
+        self._started = time.time()
+        self._bits: int | None = None
+        self._refused: list[str] = []
+        self._refusals = self._results = self._reloads = 0
+        self._reload_error: str | None = None
+
+    @property
+    def _settings(self) -> NodeSettings:
+        return self._keeper.monitor.settings
+
+    async def run(self, reloading: asyncio.Event) -> None:
+        await self._feeds.switch(self._keeper.monitor)
+        self._duties.configure(self._settings.actions)
+        self._crew.start(self._keeper.run())
+        # Start-up's objects last as long as the node: collections need not go through them.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        await race(self._crew.watch(), self._serve(reloading))
+
+    async def wind_down(self) -> None:
+        """Stop listening, and give what is under way a moment to finish."""
+        await self._feeds.stop()
+        self._keeper.save()
+        deadline = time.monotonic() + _STOP_WITHIN
+        while time.monotonic() < deadline:
+            if not (self._duties.busy or (self._link.address and self._spool.batches)):
+                break
+            await asyncio.sleep(0.01)
+        self._state.commit()
+        waiting = self._spool.batches
+        log.info("stopped%s", f", with {waiting} batches in the spool" if waiting else "")
+
+    async def close(self) -> None:
+        await self._feeds.stop()
+        await self._crew.dismiss()
+
+    def welcomed(self, bits: int) -> None:
+        self._settings.check_width(bits)
+        self._bits = bits
+        self._keeper.save(snapshot=True)
+
+    def acknowledged(self, refusals: Sequence[str]) -> None:
+        self._refusals += len(refusals)
+        for refusal in refusals:
+            if refusal not in self._refused and len(self._refused) < MAX_REFUSALS_LISTED:
+                self._refused.append(refusal)
+                log.warning("the coordinator set some changes aside: %s", refusal)
+        if self._spool.needs_snapshot and not self._spool.holds_snapshot:
+            self._keeper.save(snapshot=True)
+
+    def received(self, results: Sequence[Result]) -> None:
+        now, news = time.time(), []
+        for result in results:
+            words = self._settings.decode.get(result.failure)
+            notice = Notice.of(result, words and words.meaning, (words and words.action) or None)
+            before = self._book.latest(result.incident)
+            if notice.is_news_after(before):
+                evidence = self._keeper.monitor.evidence(result.scope)
+                self._book.add(Entry(now, notice, [asdict(item) for item in evidence]))
+                self._duties.add(notice, before, result.cursor, now)
+                news.append(notice)
+            self.cursor = result.cursor
+        self._results += len(news)
+        self._state.put("cursor", self.cursor)
+        self._state.commit()
+        for notice in news:
+            self._show(notice)
+
+    def reset(self, scope: str | None, detector: str | None) -> int:
+        monitor = self._keeper.monitor
+        if scope is not None and scope not in (scopes := monitor.inventory.devices_at):
+            raise InputError(f'"{scope}" is no scope in the inventory. {suggest(scope, scopes)}')
+        count = monitor.reset(time.time(), scope, detector)
+        self._keeper.save()
+        log.info("reset %d of %s at %s", count, detector or "any detector", scope or "any scope")
+        return count
+
+    def status(self) -> Status:
+        monitor, link, spool = self._keeper.monitor, self._link, self._spool
+        ones: dict[str, list[int]] = {}
+        for change in monitor.snapshot(time.time()):
+            if change.value is Value.ONE:
+                ones[change.scope] = sorted(ones.get(change.scope, []) + numbers_in(change.bits))
+        return {
+            "vendor": link.route.vendor,
+            "node": link.route.node,
+            "pid": os.getpid(),
+            "started": format_time(round(self._started)),
+            "metrics": self.metrics,
+            "reloads": self._reloads,
+            "reload_error": self._reload_error,
+            "link": {
+                "coordinator": link.address and str(link.address),
+                "problem": link.problem,
+                "streams": link.streams,
+                "sent_bytes": link.sent_bytes,
+                "changes": self._keeper.changes,
+                "results": self._results,
+                "refusals": self._refusals,
+                "refused": self._refused,
+            },
+            "spool": {
+                "batches": spool.batches,
+                "bytes": spool.bytes,
+                "limit": spool.limit,
+                "dropped_changes": spool.dropped_rows,
+            },
+            "sources": [feed.status() for feed in self._feeds.running.values()],
+            "counters": monitor.counters.totals(),
+            "missing": [
+                {"device": device, "component": component, "count": count}
+                for (device, component), count in monitor.counters.missing.most_common()
+            ],
+            "actions": {**self._duties.counts, "waiting": self._duties.waiting},
+            "ones": ones,
+            "incidents": [asdict(notice) for notice in self._book.open()],
+        }
+
+    async def _serve(self, reloading: asyncio.Event) -> None:
+        await self._feeds.started()
+        self._crew.start(self._link.run())
+        while True:
+            await doze(reloading, None)
+            try:
+                await self._reload()
+            except (CorrobitError, OSError, ModuleNotFoundError) as error:
+                self._reload_error = str(error)
+                log.error("kept the old settings, since the new ones cannot run: %s", error)
+            else:
+                self._reloads, self._reload_error = self._reloads + 1, None
+                log.info("reloaded %s", self._settings.path)
+
+    async def _reload(self) -> None:
+        # In a thread, so that the sources are still read while a large file is compiled.
+        monitor, route = await asyncio.to_thread(self._read_again)
+        settings = monitor.settings
+        await self._feeds.switch(monitor)
+        self._link.route = route
+        self._spool.limit, self._recorder.limit = settings.spool.limit, settings.spool.disclosure
+        self._duties.configure(settings.actions)
+        self._refused.clear()
+        self._keeper.save(snapshot=self._link.address is not None)
+
+    def _read_again(self) -> tuple[Monitor, Route]:
+        settings = NodeSettings.load(self._settings.path)
+        for name in _FIXED_WHILE_RUNNING:
+            if getattr(settings, name) != getattr(self._settings, name):
+                message = f"{name}: cannot change while the node runs. Restart the node."
+                raise InputError(message, settings.path)
+        if self._bits is not None:
+            settings.check_width(self._bits)
+        route = _route(settings, plaintext=self._link.route.tls is None)
+        return Monitor(settings, executor=self._executor), route
+
+
+def _route(settings: NodeSettings, plaintext: bool) -> Route:
+    """Also checks that the file has what a live node needs."""
+    if settings.coordinator is None:
+        fix = "Add its address, or try the file with --dry-run."
+        raise InputError(f"coordinator: is missing. {fix}", settings.path)
+    address = Address.parse(settings.coordinator)
+    route = Route(settings.vendor, settings.node, (address,), None if plaintext else settings.tls)
+    route.credentials()
+    if not settings.sources:
+        log.warning("%s lists no `sources:`, so its bits stay unknown", settings.path)
+    return route
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files is below our own limit on connections."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -1,0 +1,211 @@
+"""gNMI subscriptions. Each leaf that streams in is a reading, and its path's keys the component."""
+
+import asyncio
+import json
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import Field, SecretStr, model_validator
+
+from corrobit.address import Address
+from corrobit.config import AnyCase, Duration, FieldError, OneOrMore, RelativePath
+from corrobit.errors import InputError
+from vendor_node.live.tasks import race
+from vendor_node.observations import Reading
+from vendor_node.sources.base import MAX_BODY_BYTES, Outlet, Source
+from vendor_node.sources.polling import MAX_SERIES, MAX_TARGETS
+from vendor_node.sources.targets import GnmiTarget
+
+if TYPE_CHECKING:
+    import grpc
+
+_STALE_AFTER_SAMPLES = 3
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 10.0
+_OPTIONS = [
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.max_receive_message_length", MAX_BODY_BYTES),
+]
+
+Steps = tuple[tuple[str, tuple[tuple[str, str], ...]], ...]
+"""A path: each element's name, and its keys in the order of their names."""
+
+
+class Gnmi(Source):
+    feeds = "readings"
+
+    gnmi: Annotated[tuple[GnmiTarget, ...], OneOrMore, Field(min_length=1, max_length=MAX_TARGETS)]
+    metrics: Annotated[dict[str, str], Field(min_length=1)]
+    values: dict[str, float] = Field(default_factory=lambda: {"UP": 1.0, "DOWN": 0.0})
+    every: Annotated[Duration, Field(ge=0.05)] = 10
+    mode: Annotated[Literal["sample", "on_change"], AnyCase] = "sample"
+    encoding: Annotated[Literal["proto", "json", "json_ietf"], AnyCase] = "proto"
+    device: str | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    authority: RelativePath | None = None
+    certificate: RelativePath | None = None
+    key: RelativePath | None = None
+    server_name: str | None = None
+    plaintext: bool = False
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.device and len(self.gnmi) > 1:
+            raise FieldError("would name several targets. Give each its own dash.", "device")
+        if bool(self.certificate) != bool(self.key):
+            raise ValueError("needs `certificate:` and `key:` together.")
+        return self
+
+    async def run(self, outlet: Outlet) -> None:
+        import grpc
+
+        files = (self.authority, self.key, self.certificate)
+        credentials = grpc.ssl_channel_credentials(*(file and file.read_bytes() for file in files))
+        request = self._request()
+        outlet.up()
+        await race(*(self._keep(target, credentials, request, outlet) for target in self.gnmi))
+
+    def _request(self) -> Any:
+        from pygnmi.create_gnmi_path import gnmi_path_generator
+        from pygnmi.spec.v080 import gnmi_pb2
+
+        request = gnmi_pb2.SubscribeRequest()
+        request.subscribe.mode, request.subscribe.encoding = "STREAM", self.encoding.upper()
+        # A leaf that never changes is still sent again, which is how a silent device shows.
+        interval = "sample_interval" if self.mode == "sample" else "heartbeat_interval"
+        for metric, text in self.metrics.items():
+            path = gnmi_path_generator(text)
+            if not path.elem:
+                raise InputError(f'the path of "{metric}" is empty. Give the path of a leaf.')
+            options = {"mode": self.mode.upper(), interval: round(self.every * 1e9)}
+            request.subscribe.subscription.add(path=path, **options)
+        return request
+
+    async def _keep(
+        self, target: Address, credentials: "grpc.ChannelCredentials", request: Any, outlet: Outlet
+    ) -> None:
+        import grpc
+
+        device, pause = self.device or target.host, _FIRST_PAUSE
+        patience = self.every * _STALE_AFTER_SAMPLES + 1
+        options: list[tuple[str, Any]] = [*_OPTIONS]
+        if self.server_name:
+            options.append(("grpc.ssl_target_name_override", self.server_name))
+        while True:
+            paths = [_steps(item.path.elem) for item in request.subscribe.subscription]
+            leaves = Leaves(device, dict(zip(self.metrics, paths, strict=True)), self.values)
+            if self.plaintext:
+                channel = grpc.aio.insecure_channel(f"dns:///{target}", options)
+            else:
+                channel = grpc.aio.secure_channel(f"dns:///{target}", credentials, options)
+            try:
+                async with channel, asyncio.timeout(patience) as silence:
+                    stream = self._subscribe(channel)
+                    await stream.wait_for_connection()
+                    with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
+                        await stream.write(request)
+                    async for response in stream:
+                        silence.reschedule(asyncio.get_running_loop().time() + patience)
+                        pause = _FIRST_PAUSE
+                        outlet.up(device)
+                        outlet.readings(leaves.read(response.update, time.time()))
+                outlet.down("it ended the subscription", device)
+            except grpc.aio.AioRpcError as error:
+                outlet.down(f"{error.code().name}: {error.details()}", device)
+            except TimeoutError:
+                outlet.down(f"it has sent nothing for {patience:g} s", device)
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def _subscribe(self, channel: "grpc.aio.Channel") -> Any:
+        from pygnmi.spec.v080.gnmi_pb2_grpc import gNMIStub
+
+        login = {
+            "username": self.username,
+            "password": self.password and self.password.get_secret_value(),
+        }
+        return gNMIStub(channel).Subscribe(metadata=[item for item in login.items() if item[1]])
+
+
+class Leaves:
+    """Turns one device's notifications into readings of the subscribed leaves."""
+
+    def __init__(self, device: str, paths: dict[str, Steps], values: dict[str, float]):
+        self._device, self._paths, self._values = device, paths, values
+        self._seen: dict[Steps, list[tuple[str, str]]] = {}
+
+    def read(self, notification: Any, now: float) -> list[Reading]:
+        # An unchanged leaf carries the time of its last change, so arrival is the time that counts.
+        prefix, readings = _steps(notification.prefix.elem), []
+        for deleted in notification.delete:
+            start = prefix + _steps(deleted.elem)
+            for path in [path for path in self._seen if _starts_with(path, start)]:
+                series = self._seen.pop(path)
+                readings += [Reading(now, self._device, *one, math.nan) for one in series]
+        for update in notification.update:
+            for path, value in _flatten(prefix + _steps(update.path.elem), _value(update.val)):
+                series = self._series(path)
+                readings += [
+                    Reading(now, self._device, *one, self._number(value)) for one in series
+                ]
+        return readings
+
+    def _series(self, path: Steps) -> list[tuple[str, str]]:
+        """The component and metric for each subscription that this leaf answers."""
+        if (series := self._seen.get(path)) is None:
+            component = "/".join(value for _, keys in path for _, value in keys)
+            series = [
+                (component, metric)
+                for metric, wanted in self._paths.items()
+                if len(wanted) == len(path) and _starts_with(path, wanted)
+            ]
+            if len(self._seen) < MAX_SERIES:
+                self._seen[path] = series
+        return series
+
+    def _number(self, value: Any) -> float:
+        if isinstance(value, str) and (word := _bare(value)) in self._values:
+            return self._values[word]
+        with suppress(TypeError, ValueError, OverflowError):
+            return float(value)
+        return math.nan
+
+
+def _steps(elements: Sequence[Any]) -> Steps:
+    return tuple((_bare(step.name), tuple(sorted(step.key.items()))) for step in elements)
+
+
+def _bare(name: str) -> str:
+    """Without the YANG module that JSON puts before some names."""
+    return name.rpartition(":")[2]
+
+
+def _starts_with(path: Steps, start: Steps) -> bool:
+    return len(start) <= len(path) and all(
+        wanted in (name, "*") and all(value == "*" or (key, value) in keys for key, value in picks)
+        for (name, keys), (wanted, picks) in zip(path, start, strict=False)
+    )
+
+
+def _value(typed: Any) -> Any:
+    kind = typed.WhichOneof("value")
+    if kind == "decimal_val":
+        return typed.decimal_val.digits * 0.1**typed.decimal_val.precision
+    if kind in ("json_val", "json_ietf_val"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(getattr(typed, kind))
+        return None
+    return getattr(typed, kind) if kind else None
+
+
+def _flatten(path: Steps, value: Any) -> Iterator[tuple[Steps, Any]]:
+    """With JSON, a device may send a whole container where one leaf was asked for."""
+    if isinstance(value, dict) and len(path) < 64:
+        for name, inner in value.items():
+            yield from _flatten((*path, (_bare(name), ())), inner)
+    else:
+        yield path, value

@@ -1,0 +1,73 @@
+"""What SNMP polling and traps share: who may speak, and how an object is named."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, SecretStr, model_validator
+
+from corrobit.config import AnyCase, FieldError, Model
+
+_AUTH = {
+    "md5": "USM_AUTH_HMAC96_MD5",
+    "sha": "USM_AUTH_HMAC96_SHA",
+    "sha224": "USM_AUTH_HMAC128_SHA224",
+    "sha256": "USM_AUTH_HMAC192_SHA256",
+    "sha384": "USM_AUTH_HMAC256_SHA384",
+    "sha512": "USM_AUTH_HMAC384_SHA512",
+}
+_PRIVACY = {
+    "des": "USM_PRIV_CBC56_DES",
+    "aes": "USM_PRIV_CFB128_AES",
+    "aes192": "USM_PRIV_CFB192_AES_BLUMENTHAL",
+    "aes256": "USM_PRIV_CFB256_AES_BLUMENTHAL",
+    "aes192c": "USM_PRIV_CFB192_AES",
+    "aes256c": "USM_PRIV_CFB256_AES",
+}
+
+
+def _numeric(text: str) -> str:
+    oid = text.strip().removeprefix(".")
+    if not re.fullmatch(r"[0-2](\.\d{1,10}){1,127}", oid):
+        raise ValueError(f'"{text}" is not a numeric OID. `snmptranslate -On NAME` gives one.')
+    return oid
+
+
+def _long_enough(password: SecretStr) -> SecretStr:
+    if len(password) < 8:
+        raise ValueError("is too short: SNMPv3 needs 8 characters or more.")
+    return password
+
+
+Oid = Annotated[str, AfterValidator(_numeric)]
+Password = Annotated[SecretStr, AfterValidator(_long_enough)]
+
+
+class User(Model):
+    """An SNMPv3 user."""
+
+    name: Annotated[str, Field(min_length=1, max_length=32)]
+    auth: Annotated[Literal["md5", "sha", "sha224", "sha256", "sha384", "sha512"], AnyCase] = "sha"
+    auth_password: Password | None = None
+    privacy: Annotated[Literal["des", "aes", "aes192", "aes256", "aes192c", "aes256c"], AnyCase] = (
+        "aes"
+    )
+    privacy_password: Password | None = None
+
+    @model_validator(mode="after")
+    def _privacy_needs_auth(self) -> Self:
+        if self.privacy_password and not self.auth_password:
+            raise FieldError("works only with an `auth_password:`. Add one.", "privacy_password")
+        return self
+
+    def keys(self) -> dict[str, Any]:
+        """As pysnmp takes them."""
+        from pysnmp.entity import config
+
+        keys = {}
+        if self.auth_password:
+            keys["authKey"] = self.auth_password.get_secret_value()
+            keys["authProtocol"] = getattr(config, _AUTH[self.auth])
+        if self.privacy_password:
+            keys["privKey"] = self.privacy_password.get_secret_value()
+            keys["privProtocol"] = getattr(config, _PRIVACY[self.privacy])
+        return keys
