@@ -3,8 +3,9 @@
 import csv
 import io
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corrobit.errors import InputError
@@ -21,35 +22,58 @@ class Table:
 
     path: Path
     columns: list[str]
+    headings: list[str]
+    """The header's cells as they were written."""
     separator: str
-    _header_line: int
-    _text: str
+    _lines_above: int
+    _body: str
 
     @classmethod
-    def read(cls, path: Path, required: Sequence[str]) -> "Table":
-        """Take the first line that has every `required` column as the header."""
-        text = read_text(path, MAX_BYTES)
-        top = itertools.islice(io.StringIO(text, newline=None), _HEADER_WITHIN_LINES)
-        for number, line in enumerate(top, 1):
-            splits = {separator: _names(line, separator) for separator in _SEPARATORS}
-            separator, columns = max(splits.items(), key=lambda split: len(split[1]))
+    def read(
+        cls, path: Path, required: Sequence[str], synonyms: Mapping[str, str] | None = None
+    ) -> "Table":
+        return cls.parse(read_text(path, MAX_BYTES), path, required, synonyms)
+
+    @classmethod
+    def parse(
+        cls,
+        text: str,
+        path: Path,
+        required: Sequence[str],
+        synonyms: Mapping[str, str] | None = None,
+    ) -> "Table":
+        """Take the first line that has every `required` column as the header.
+
+        `synonyms` gives the column that another heading stands for, where that column is missing.
+        """
+        lines = io.StringIO(text, newline=None)
+        for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_LINES), 1):
+            splits = {separator: _headings(line, separator) for separator in _SEPARATORS}
+            separator, headings = max(splits.items(), key=lambda split: len(split[1]))
+            columns = column_names(headings, synonyms or {})
             if set(required) <= set(columns):
-                if twice := [name for name in columns if name and columns.count(name) > 1]:
+                if twice := [
+                    name for name, count in Counter(columns).items() if name and count > 1
+                ]:
                     message = f'the column "{twice[0]}" is there twice. Remove one.'
                     raise InputError(message, path, number)
-                return cls(path, columns, separator, number, text)
+                return cls(path, columns, headings, separator, number, lines.read())
         raise InputError(f"has no header. Start it with the line: {','.join(required)}", path)
+
+    def continued(self, text: str) -> "Table":
+        """The rows that were appended to a growing file, under the same header."""
+        return replace(self, _lines_above=self._lines_above + self._body.count("\n"), _body=text)
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's line and cells, without empty rows, `#` comments and repeats of the header."""
-        lines = itertools.islice(io.StringIO(self._text, newline=None), self._header_line, None)
+        lines = io.StringIO(self._body, newline=None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         width = len(self.columns)
         try:
             for written in reader:
-                line = self._header_line + reader.line_num
+                line = self._lines_above + reader.line_num
                 cells = [cell.strip() for cell in written] + [""] * (width - len(written))
-                if not any(cells) or cells[0].startswith("#") or self._is_header(cells):
+                if not any(cells) or cells[0].startswith(("#", "```")) or self._is_header(cells):
                     continue
                 if any(cells[width:]):
                     cause = f"has {len(cells)} cells, but the header has {width}."
@@ -59,17 +83,26 @@ class Table:
                 row.pop("", None)
                 yield line, row
         except csv.Error as error:
-            line = self._header_line + reader.line_num
+            line = self._lines_above + reader.line_num
             raise InputError(f"{error}. Look for an unclosed quote.", self.path, line) from None
 
     def _is_header(self, cells: list[str]) -> bool:
-        return all(_name(cell) == name for cell, name in zip(cells, self.columns, strict=False))
+        pairs = zip(cells, self.headings, strict=False)
+        return all(cell.lower() == heading.lower() for cell, heading in pairs)
 
 
-def _name(cell: str) -> str:
-    return "_".join(cell.lower().replace("-", " ").split())
+def column_name(heading: str) -> str:
+    return "_".join(heading.lower().replace("-", " ").split())
 
 
-def _names(line: str, separator: str) -> list[str]:
+def column_names(headings: Iterable[str], synonyms: Mapping[str, str]) -> list[str]:
+    names = [column_name(heading) for heading in headings]
+    for synonym, name in synonyms.items():
+        if synonym in names and name not in names:
+            names[names.index(synonym)] = name
+    return names
+
+
+def _headings(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
-    return [_name(cell.strip().strip('"')) for cell in cells]
+    return [cell.strip().strip('"') for cell in cells]

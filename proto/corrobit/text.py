@@ -18,6 +18,10 @@ def read_text(path: Path, limit: int) -> str:
             data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
+    return decode(data, path, limit)
+
+
+def decode(data: bytes, path: Path, limit: int) -> str:
     if len(data) > limit:
         raise InputError(f"is larger than the limit of {limit >> 20} MiB. Split it.", path)
     text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()

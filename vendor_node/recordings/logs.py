@@ -23,7 +23,7 @@ def device_of(path: Path) -> str:
 
 def blocks(path: Path) -> Iterator[bytes]:
     rest = b""
-    for chunk in _chunks(path):
+    for chunk in chunks(path):
         if b"\n" not in chunk:
             chunk = chunk.replace(b"\r", b"\n")
         if end := chunk.rfind(b"\n") + 1:
@@ -36,7 +36,8 @@ def blocks(path: Path) -> Iterator[bytes]:
         yield rest + b"\n"
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def chunks(path: Path) -> Iterator[bytes]:
+    """A file's bytes, unpacked, and as UTF-8 if they were UTF-16."""
     try:
         with ExitStack() as stack:
             file: Any = (
@@ -45,13 +46,10 @@ def _chunks(path: Path) -> Iterator[bytes]:
             if file.peek(2).startswith(b"\x1f\x8b"):
                 file = stack.enter_context(gzip.open(file))
             wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            chunks = iter(partial(file.read, BLOCK_BYTES), b"")
-            yield from (
-                map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace")) if wide else chunks
-            )
+            raw = iter(partial(file.read, BLOCK_BYTES), b"")
+            yield from map(str.encode, codecs.iterdecode(raw, "utf-16", "replace")) if wide else raw
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(
-            "is a gzip file that is cut short or damaged. Copy it again.", path
-        ) from None
+        message = "is a gzip file that is cut short or damaged. Copy it again."
+        raise InputError(message, path) from None
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
