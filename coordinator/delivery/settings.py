@@ -7,14 +7,18 @@ from pydantic import Field, HttpUrl
 from corrobit.config import Duration, Model, OneOrMore, RelativePath
 
 
-class AlertmanagerEntry(Model):
+class ReceiverEntry(Model):
     url: HttpUrl
+    name: str | None = None
+    """Its queue in the outbox. By default its kind and place in the list, such as `webhook-1`."""
+
+
+class AlertmanagerEntry(ReceiverEntry):
     watchdog: Duration = Field(default=60, ge=1)
     """How long the coordinator may be away before Alertmanager says so."""
 
 
-class WebhookEntry(Model):
-    url: HttpUrl
+class WebhookEntry(ReceiverEntry):
     secret_file: RelativePath
 
 

@@ -76,6 +76,12 @@ class Federation:
         )
         return cls.of(stored["settings"], scopes)
 
+    def may_hear(self, vendor: str, failure: Failure) -> bool:
+        """Whether a vendor can ever get a result that names this failure."""
+        if failure.audience == "involved":
+            return any(it.present & self.layout.masks[vendor] for it in failure.signatures)
+        return failure.audience == "all" or vendor in failure.audience
+
     def _resolve_failure(self, name: str, entry: FailureEntry) -> Failure:
         for key, others in (("explained_by", entry.explained_by), ("warns_of", entry.warns_of)):
             for other in others:
@@ -126,6 +132,11 @@ class Federation:
 
 def file_in(path: Path) -> Path:
     return path / FILE_NAME if path.is_dir() else path
+
+
+def read_settings(path: Path) -> FederationFile:
+    """The file alone, without its scopes."""
+    return Document.read(file_in(path)).validate(FederationFile)
 
 
 def _scopes(settings: FederationFile, folder: Path) -> Scopes:

@@ -1,0 +1,69 @@
+"""Calling the running coordinator from a command."""
+
+import getpass
+import http.client
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from coordinator.api.contact import Contact
+from corrobit.config import Document
+from corrobit.errors import InputError, UnavailableError
+
+_TIMEOUT_SECONDS = 120
+
+
+class Client:
+    def __init__(self, federation: Path):
+        self._federation = federation
+        self._state = _state_folder(federation)
+
+    def call(self, method: str, *path: str, body: object = None, **query: object) -> Any:
+        contact = Contact.read(self._state)
+        if contact is None:
+            raise self._not_running()
+        target = "/api/v1/" + "/".join(quote(part, safe="") for part in path)
+        target += "?" + urlencode({key: it for key, it in query.items() if it is not None})
+        headers = {
+            "Authorization": f"Bearer {contact.token}",
+            "Content-Type": "application/json",
+            "Corrobit-User": quote(getpass.getuser()),
+        }
+        connection = http.client.HTTPConnection(
+            urlsplit(contact.url).netloc, timeout=_TIMEOUT_SECONDS
+        )
+        try:
+            connection.request(method, target, None if body is None else json.dumps(body), headers)
+            response = connection.getresponse()
+            answer = json.load(response)
+        except ConnectionRefusedError:
+            raise self._not_running() from None
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise UnavailableError(
+                f"the coordinator did not answer: {error}. See its log."
+            ) from None
+        finally:
+            connection.close()
+        if response.status >= 400:
+            raise (InputError if response.status < 500 else UnavailableError)(answer["detail"])
+        return answer
+
+    def _not_running(self) -> UnavailableError:
+        return UnavailableError(
+            f"no coordinator is running on {self._state}. "
+            f"Start it with `corrobit serve {self._federation}`, or pass --federation."
+        )
+
+
+def _state_folder(federation: Path) -> Path:
+    """Found leniently: a half-edited file must not keep an operator from the open incidents."""
+    file = federation / "federation.yaml" if federation.is_dir() else federation
+    if not file.exists():
+        raise InputError("does not exist. Run this in its folder, or pass --federation.", file)
+    try:
+        data = Document.read(file).data
+    except InputError:
+        data = None
+    written = {str(key).lower(): it for key, it in data.items()} if isinstance(data, dict) else {}
+    return file.parent / Path(str(written.get("state") or "state")).expanduser()

@@ -1,0 +1,71 @@
+"""The coordinator's own state, for an operator."""
+
+import math
+from collections.abc import Iterator
+
+from coordinator.api.views import NodeStatus, Silence, Status
+from coordinator.engine.entries import Silenced
+from coordinator.service.coordinator import Coordinator
+from corrobit.times import format_time
+
+
+def status(coordinator: Coordinator) -> Status:
+    state = coordinator.engine.state
+    failures = [incident.failure for incident in state.board if incident.is_open]
+    return {
+        "federation": state.federation.name,
+        "started": format_time(coordinator.started),
+        "store_error": coordinator.recorder.failure,
+        "scopes": len(state.federation.scopes),
+        "open_incidents": len(failures) - failures.count(None),
+        "unknown_patterns": failures.count(None),
+        "nodes": list(_nodes(coordinator)),
+        "receivers": [
+            {"name": name, "waiting": len(queue), "error": queue.error}
+            for name, queue in coordinator.courier.queues.items()
+        ],
+        "silences": [silence_view(silence) for silence in state.silences.values()],
+    }
+
+
+def silence_view(silence: Silenced) -> Silence:
+    return {
+        "id": silence.id,
+        "scope": silence.scope,
+        "failure": silence.failure,
+        "start": format_time(silence.start),
+        "end": format_time(silence.end),
+        "by": silence.by,
+        "comment": silence.text,
+    }
+
+
+def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
+    state, nodes = coordinator.engine.state, coordinator.nodes
+    for vendor in state.federation.layout.widths:
+        unseen: NodeStatus = {
+            "vendor": vendor,
+            "node": None,
+            "state": "never seen",
+            "scopes": 0,
+            "last_contact": None,
+            "clock_behind": None,
+            "certificate_expires": None,
+            "set_aside": [],
+        }
+        keys = sorted(key for key in state.intake.nodes if key[0] == vendor)
+        if not keys:
+            yield unseen
+        for key in keys:
+            node, row = state.intake.nodes[key], unseen.copy()
+            row["node"], row["scopes"] = node.number, len(node.views)
+            row["state"] = "connected" if key in nodes.sessions else "away"
+            if node.silent_since is not None:
+                row["state"] = "silent"
+            if session := nodes.latest.get(key):
+                row["last_contact"] = format_time(session.heard)
+                row["clock_behind"] = round(session.lag, 3)
+                row["set_aside"] = list(session.refused)
+                if session.caller.expires < math.inf:
+                    row["certificate_expires"] = format_time(session.caller.expires)
+            yield row

@@ -1,0 +1,137 @@
+"""Commands about the running coordinator: its status, silences, nodes, pager and file."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coordinator.commands.options import HERE, CommentOption, FederationOption, connect
+from corrobit.cli import JsonFlag, print_json, print_table, printable
+from corrobit.errors import InputError
+from corrobit.times import format_time, parse_time
+
+if TYPE_CHECKING:
+    from coordinator.api.views import Silence, Status
+
+
+def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
+    """Show the nodes, the receivers, the store and the silences."""
+    it: Status = connect(path).call("GET", "status")
+    if as_json:
+        print_json(it)
+        return
+    counts = {
+        "scopes": it["scopes"],
+        "open incidents": it["open_incidents"],
+        "unknown patterns": it["unknown_patterns"],
+    }
+    print(printable(it["federation"]), *(f"{name}: {n:,}" for name, n in counts.items()), sep="   ")
+    if it["store_error"]:
+        print(f"The store is failing, so nothing is acknowledged or paged: {it['store_error']}")
+    print()
+    print_table(
+        ["node", "state", "scopes", "last contact", "clock behind", "certificate until"],
+        [
+            [
+                node["vendor"] if node["node"] is None else f"{node['vendor']}/{node['node']}",
+                node["state"],
+                node["scopes"],
+                node["last_contact"] and f"{node['last_contact'][:19]}Z",
+                None if node["clock_behind"] is None else f"{node['clock_behind']:.1f}s",
+                node["certificate_expires"] and node["certificate_expires"][:10],
+            ]
+            for node in it["nodes"]
+        ],
+    )
+    for node in it["nodes"]:
+        for reason in node["set_aside"]:
+            print(printable(f"{node['vendor']}/{node['node']} had changes set aside: {reason}"))
+    print()
+    if it["receivers"]:
+        rows = [[r["name"], r["waiting"], r["error"]] for r in it["receivers"]]
+        print_table(["receiver", "waiting", "error"], rows)
+    else:
+        print("Pages go to the log only: federation.yaml has no `delivery:`.")
+    if it["silences"]:
+        print()
+        _print_silences(it["silences"])
+
+
+def silence(
+    scope: Annotated[str | None, typer.Option(help="It, and all that depend on it.")] = None,
+    failure: Annotated[str | None, typer.Option(help="Only this failure.")] = None,
+    duration: Annotated[str | None, typer.Option("--for", help="How long, such as 2h.")] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", help="ISO 8601, UTC unless it says. Default: now.")
+    ] = None,
+    end: Annotated[str | None, typer.Option("--until", help="Instead of --for.")] = None,
+    comment: CommentOption = "",
+    path: FederationOption = HERE,
+    as_json: JsonFlag = False,
+) -> None:
+    """Hold back pages, now or for a planned window. What is still open at its end pages then."""
+    body = {"scope": scope, "failure": failure, "duration": duration, "comment": comment}
+    body |= {
+        key: it and format_time(parse_time(it)) for key, it in [("start", start), ("end", end)]
+    }
+    made: Silence = connect(path).call("POST", "silences", body=body)
+    print_json(made) if as_json else _print_silences([made])
+
+
+def unsilence(
+    id: Annotated[str, typer.Argument(metavar="SILENCE", help="Its id, from `corrobit status`.")],
+    path: FederationOption = HERE,
+    as_json: JsonFlag = False,
+) -> None:
+    """Lift a silence early."""
+    lifted: Silence = connect(path).call("DELETE", "silences", id)
+    print_json(lifted) if as_json else print(f"lifted {lifted['id']}")
+
+
+def forget(
+    node: Annotated[str, typer.Argument(help="As `corrobit status` shows it, such as optical/2.")],
+    path: FederationOption = HERE,
+    as_json: JsonFlag = False,
+) -> None:
+    """Drop a node that is gone for good, with its bits and the page about its silence."""
+    vendor, _, number = node.partition("/")
+    if not number.isdecimal():
+        raise InputError(f'"{node}" is not a node. Write it like optical/2.')
+    connect(path).call("DELETE", "nodes", vendor, number)
+    print_json({"forgotten": node}) if as_json else print(f"forgot {node}")
+
+
+def test_page(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
+    """Send a test page to every receiver. Exits with 1 if any of them fails."""
+    errors: dict[str, str | None] = connect(path).call("POST", "test-page")
+    if as_json:
+        print_json(errors)
+    else:
+        print_table(
+            ["receiver", "result"], [[name, it or "accepted"] for name, it in errors.items()]
+        )
+    if any(errors.values()):
+        raise typer.Exit(1)
+
+
+def reload(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
+    """Make the coordinator read its files again. If they are wrong, the old ones stay in force."""
+    connect(path).call("POST", "reload")
+    print_json({"reloaded": True}) if as_json else print("reloaded")
+
+
+def _print_silences(silences: list["Silence"]) -> None:
+    print_table(
+        ["silence", "scope", "failure", "from", "until", "by", "comment"],
+        [
+            [
+                it["id"],
+                it["scope"] or "any",
+                it["failure"] or "any",
+                f"{it['start'][:19]}Z",
+                f"{it['end'][:19]}Z",
+                it["by"],
+                it["comment"],
+            ]
+            for it in silences
+        ],
+    )

@@ -1,0 +1,48 @@
+"""`corrobit serve` and `corrobit backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coordinator.commands.options import HERE, FederationArgument, FederationOption
+from corrobit.cli import JsonFlag, PlaintextFlag, print_json, start_logging
+
+
+def serve(
+    path: FederationArgument = HERE,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="For nodes. Overrides `listen:`.")
+    ] = None,
+    plaintext: PlaintextFlag = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Log JSON objects.")] = False,
+) -> None:
+    """Run the coordinator. SIGHUP reloads the federation; SIGTERM and Ctrl-C stop it."""
+    import asyncio
+
+    from coordinator.federation import Federation
+    from coordinator.service.site import Site
+
+    start_logging(as_json)
+    # Every fault in the files, certificates and state folder shows before the slow imports.
+    federation = Federation.load(path)
+    with Site.claim(federation, listen, plaintext) as site:
+        from coordinator.service import server
+
+        asyncio.run(server.serve(path, federation, site))
+
+
+def backup(
+    target: Annotated[Path, typer.Argument(metavar="FILE")],
+    path: FederationOption = HERE,
+    as_json: JsonFlag = False,
+) -> None:
+    """Copy the database, also while the coordinator runs."""
+    from coordinator.federation.model import read_settings
+    from coordinator.store import database
+
+    database.backup(read_settings(path).state / database.FILE_NAME, target)
+    if as_json:
+        print_json({"file": str(target), "bytes": target.stat().st_size})
+    else:
+        print(f"wrote {target}")

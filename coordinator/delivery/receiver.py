@@ -1,0 +1,71 @@
+"""What every receiver of notices is, and the HTTP request that they all make."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+
+from coordinator.engine import Notice
+
+# These blame the notice itself. Any other refusal, such as a wrong address or password, may be
+# mended by the operator, and the page must still be there when it is.
+_HOPELESS = (400, 413, 422)
+
+
+class DeliveryError(Exception):
+    def __init__(self, message: str, retry: bool = True):
+        super().__init__(message)
+        self.retry = retry
+
+
+@dataclass(frozen=True)
+class Sender:
+    """What a receiver knows of the coordinator that it speaks for."""
+
+    federation: str
+    link_template: str | None
+    http: aiohttp.ClientSession
+
+    def link(self, notice: Notice) -> str | None:
+        if self.link_template is None or notice.topic != "incident":
+            return None
+        scope = quote(notice.details["scope"], safe="")
+        return self.link_template.replace("{id}", notice.subject).replace("{scope}", scope)
+
+    async def request(
+        self, method: str, url: str, body: bytes | None = None, headers: Mapping[str, str] = {}
+    ) -> bytes:
+        """Errors never quote the URL, which may hold a password."""
+        options: dict[str, Any] = {"headers": {"Content-Type": "application/json", **headers}}
+        try:
+            async with self.http.request(
+                method, url, data=body, allow_redirects=False, **options
+            ) as response:
+                if response.status >= 300:
+                    answer = f"it answered {response.status} {response.reason}"
+                    raise DeliveryError(answer, retry=response.status not in _HOPELESS)
+                return await response.read()
+        except aiohttp.ClientConnectorError as error:
+            raise DeliveryError(str(error)) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise DeliveryError(f"it did not answer ({type(error).__name__})") from None
+
+
+class Receiver(ABC):
+    lanes = 1
+    """How many requests may be under way. One subject's notices always go in order."""
+    batch = 1
+    """How many notices fit in one request."""
+    shortest_page = 0.0
+    """How long a page must stand before its resolve may follow, in seconds."""
+
+    @abstractmethod
+    async def send(self, notices: Sequence[Notice]) -> None:
+        """Deliver, or raise `DeliveryError`."""
+
+    async def keep_up(self) -> None:
+        """Whatever the receiver needs between notices. Runs until cancelled."""
+        return

@@ -1,0 +1,249 @@
+"""Keeping a scope's incidents true to its bits: open, correct in place, resolve and reopen."""
+
+from collections import OrderedDict
+
+from coordinator.classifier.namer import Namer, Naming
+from coordinator.engine.board import Board
+from coordinator.engine.incident import Incident, Outcome
+from coordinator.engine.join import ScopeBits, Vector
+from coordinator.engine.naming import TimedNamer
+from coordinator.federation import Federation
+from corrobit.bits import numbers_in
+
+
+class Diagnosis:
+    def __init__(self, federation: Federation, namer: Namer, board: Board):
+        self._federation = federation
+        self._settings = settings = federation.settings
+        self._namer = TimedNamer(federation, namer)
+        self._board = board
+        self._settle = settings.settle
+        self.memory = max(settings.settle, settings.silent_after)
+        """How long a cleared bit is kept for late evidence: nodes come back one by one."""
+        self.waiting: OrderedDict[ScopeBits, float] = OrderedDict()
+        """Scopes with unexplained bits, and when those become an unknown pattern. Soonest first."""
+
+    def examine(self, scope: ScopeBits, moment: float, now: float) -> None:
+        """Look at a scope's bits as they stand, after an event at `moment`."""
+        if scope.id in self._board.by_scope or self._namer.name(scope, scope.kind, {}):
+            self._supersede(scope, now)
+            self._reconcile(scope, scope, moment, now)
+            self._follow_unknown_pattern(scope, moment, now)
+        elif not scope.ones & ~scope.spent:
+            self.waiting.pop(scope, None)
+        elif scope not in self.waiting:
+            self.waiting[scope] = now + self._settle
+
+    def rewind(self, scope: ScopeBits, since: float, now: float) -> None:
+        """Evidence from `since` came late: go through the scope's recent past again, in order.
+
+        What was concluded from then on has to earn its place again, unless it has settled.
+        """
+        heard_after = now - self.memory
+        for incident in self._board.at(scope.id):
+            if incident.failure is None or incident.settled:
+                continue
+            if incident.named_at >= since and incident.outcome in (None, Outcome.CLEARED):
+                self._end(incident, Outcome.RETRACTED, since, now)
+            elif incident.exact_at is not None and incident.exact_at >= since:
+                incident.exact_at = None
+        for moment in scope.moments(since, heard_after):
+            self._reconcile(scope, scope.at(moment, heard_after), moment, now)
+        self.examine(scope, scope.latest, now)
+
+    def open_unknown_pattern(self, scope: ScopeBits, now: float) -> None:
+        del self.waiting[scope]
+        bits = self._unexplained(scope)
+        returning = (
+            incident
+            for incident in self._board.at(scope.id)
+            if incident.failure is None and incident.bits & bits and self._may_return(incident, now)
+        )
+        if incident := next(returning, None):
+            incident.reopen()
+        else:
+            incident = self._board.new(scope.id, now)
+            incident.opened = incident.named_at = min(scope.pulses[p][0] for p in numbers_in(bits))
+            incident.settled = True
+        self._record(incident, scope, bits)
+
+    def resolve_by_hand(self, incident: Incident, scope: ScopeBits, now: float) -> None:
+        """End it, and spend those of its bits that no other open incident rests on."""
+        self._end(incident, Outcome.BY_HAND, now, now)
+        own = self._namer.bits_of[incident.failure] if incident.failure else incident.bits
+        for other in self._board.at(scope.id):
+            if other.is_open:
+                own &= ~other.seen
+        scope.spent |= own & scope.raised
+        scope.past.clear()
+        self.examine(scope, now, now)
+
+    def _reconcile(self, scope: ScopeBits, vector: Vector, moment: float, now: float) -> None:
+        standing = {i.failure: i for i in self._board.at(scope.id) if i.is_open and i.failure}
+        held = {name: incident.bits for name, incident in standing.items()}
+        named = {it.failure.name: it for it in self._namer.name(vector, scope.kind, held)}
+        unnamed, falling, behind_unknown = [], 0, 0
+        for name, incident in standing.items():
+            if naming := named.pop(name, None):
+                self._confirm(incident, naming, vector, moment)
+            elif self._could_restore(name, vector, scope.kind, held):
+                incident.blind = True
+                behind_unknown |= incident.bits
+                self._board.touch(incident)
+            else:
+                unnamed.append(incident)
+                falling |= incident.bits if incident.seen & ~vector.ones else 0
+
+        for naming in named.values():
+            # Silence must not shrink an incident into a lesser failure either.
+            if naming.seen & ~behind_unknown:
+                incident = self._place(naming, scope, vector, unnamed, moment, now)
+                if incident.failure is None and not naming.seen & ~falling:
+                    # Left over from a failure that is clearing: give the repair time to finish.
+                    incident.excused_until = now + self._settings.recovery
+                self._confirm(incident, naming, vector, moment)
+        for incident in unnamed:
+            outcome = Outcome.CLEARED if incident.seen & ~vector.ones else Outcome.RETRACTED
+            exists = incident.failure in self._federation.failures
+            self._end(incident, outcome if exists else Outcome.RETIRED, moment, now)
+
+    def _place(
+        self,
+        naming: Naming,
+        scope: ScopeBits,
+        vector: Vector,
+        unnamed: list[Incident],
+        moment: float,
+        now: float,
+    ) -> Incident:
+        """The incident that a newly named failure belongs to."""
+        if sharing := [incident for incident in unnamed if incident.bits & naming.seen]:
+            incident = min(sharing, key=lambda it: it.paged is None)
+            unnamed.remove(incident)
+            return incident
+
+        spare = None
+        for incident in self._board.at(scope.id):
+            if (
+                naming.failure.name in incident.failures
+                and self._may_return(incident, now)
+                and moment <= (incident.resolved or 0) + self._settings.flap
+            ):
+                incident.reopen()
+                if incident.settled and not incident.paged:
+                    incident.settled = False
+                    incident.began = self._first_evidence(naming, vector, moment)[1]
+                return incident
+            withdrawn = incident.outcome is Outcome.RETRACTED and not incident.paged
+            unknown = incident.is_open and incident.failure is None
+            if spare is None and (withdrawn or unknown) and incident.bits & naming.seen:
+                spare = incident
+
+        incident = spare or self._board.new(scope.id, now)
+        incident.reopen()
+        incident.failure, incident.failures, incident.settled = None, [], False
+        incident.opened, incident.began = self._first_evidence(naming, vector, moment)
+        incident.named_at = moment
+        return incident
+
+    def _confirm(self, incident: Incident, naming: Naming, vector: Vector, moment: float) -> None:
+        failure, signature = naming.failure, naming.signature
+        if incident.failure != failure.name:
+            incident.failure, incident.exact_at = failure.name, None
+            incident.times, incident.bits = {}, 0
+            if failure.name not in incident.failures:
+                incident.failures.append(failure.name)
+        if naming.seen & ~incident.bits:
+            incident.signature = failure.signatures.index(signature)
+            incident.confidence = naming.confidence
+            incident.opened = min(incident.opened, self._first_evidence(naming, vector, moment)[0])
+        if naming.seen == signature.present and incident.exact_at is None:
+            incident.signature = failure.signatures.index(signature)
+            incident.exact_at = moment
+            self._board.touch(incident)
+        self._record(incident, vector, naming.seen)
+
+    def _record(self, incident: Incident, vector: Vector, seen: int) -> None:
+        if seen == incident.seen and incident.bits and not incident.blind:
+            return
+        if fresh := seen & ~incident.bits:
+            names = self._federation.layout.bits
+            for position in numbers_in(fresh):
+                incident.times.setdefault(names[position], vector.pulses[position][1])
+            incident.unknown = self._namer.bits_of.get(incident.failure or "", 0) & ~vector.known
+            incident.others = vector.ones & ~seen
+        incident.seen, incident.blind = seen, False
+        incident.bits |= seen
+        self._board.touch(incident)
+
+    def _first_evidence(self, naming: Naming, vector: Vector, moment: float) -> tuple[float, float]:
+        """The event time and the arrival of the earliest bit that counted."""
+        within = naming.signature.within
+        starts = []
+        for position in numbers_in(naming.seen):
+            raised, renewed, arrived = vector.pulses[position]
+            # A bit raised long ago and still repeating counts from its latest repeat.
+            stale = within is not None and raised < moment - within - self._settings.skew
+            starts.append((renewed, max(arrived, renewed)) if stale else (raised, arrived))
+        return min(time for time, _ in starts), min(arrived for _, arrived in starts)
+
+    def _could_restore(
+        self, failure: str, vector: Vector, kind: str | None, held: dict[str, int]
+    ) -> bool:
+        if not vector.lost or failure not in self._federation.failures:
+            return False
+        supposed = vector.lost & self._namer.bits_of[failure]
+        best_case = Vector(
+            vector.ones | supposed, vector.known | vector.lost, 0, vector.spent, vector.pulses
+        )
+        namings = self._namer.name(best_case, kind, held | {failure: held[failure] | supposed})
+        return any(naming.failure.name == failure for naming in namings)
+
+    def _may_return(self, incident: Incident, now: float) -> bool:
+        really_was = incident.outcome is Outcome.CLEARED or (
+            incident.outcome is Outcome.RETRACTED and incident.paged is not None
+        )
+        return really_was and now <= (incident.ended or 0) + self._settings.flap
+
+    def _supersede(self, scope: ScopeBits, now: float) -> None:
+        """End an incident whose whole signature was raised afresh: its clear was lost."""
+        for incident in self._board.at(scope.id):
+            if not (incident.is_open and incident.failure and incident.settled):
+                continue
+            after = max(incident.named_at, incident.exact_at or 0) + self._settings.flap
+            fresh = sum(1 << p for p, pulse in scope.pulses.items() if pulse[0] > after)
+            if fresh & incident.bits and any(
+                naming.failure.name == incident.failure
+                and naming.seen == naming.signature.present
+                and not naming.seen & ~fresh
+                for naming in self._namer.name(scope, scope.kind, {})
+            ):
+                self._end(incident, Outcome.SUPERSEDED, scope.latest, now)
+
+    def _follow_unknown_pattern(self, scope: ScopeBits, moment: float, now: float) -> None:
+        bits = self._unexplained(scope)
+        incident = next((i for i in self._board.at(scope.id) if i.is_open and not i.failure), None)
+        if incident is None:
+            if bits:
+                self.waiting.setdefault(scope, now + self._settle)
+            else:
+                self.waiting.pop(scope, None)
+        elif bits:
+            self._record(incident, scope, bits)
+        elif incident.seen & scope.lost:
+            incident.blind = True
+            self._board.touch(incident)
+        else:
+            explained = incident.seen & scope.ones
+            self._end(incident, Outcome.RETRACTED if explained else Outcome.CLEARED, moment, now)
+
+    def _unexplained(self, scope: ScopeBits) -> int:
+        bits = scope.ones & ~scope.spent
+        for incident in self._board.at(scope.id):
+            if incident.is_open and incident.failure:
+                bits &= ~self._namer.bits_of[incident.failure]
+        return bits
+
+    def _end(self, incident: Incident, outcome: Outcome, moment: float, now: float) -> None:
+        incident.end(outcome, moment, now)
+        self._board.touch(incident)

@@ -1,0 +1,100 @@
+"""What the coordinator can be told. The journal is a list of these; `time` is when each arrived."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from corrobit.bits import unpack
+from corrobit.v1 import federation_pb2 as pb
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """On its own, says only that time has passed."""
+
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
+class NodeEntry(Entry):
+    vendor: str
+    node: int
+
+
+@dataclass(frozen=True, slots=True)
+class Joined(NodeEntry):
+    epoch: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reported(NodeEntry):
+    epoch: int
+    batch: pb.Batch
+    """Kept as it came, since the journal stores these very bytes."""
+    behind: float = 0
+    """How far the node's clock ran behind ours."""
+
+    def changes(self) -> Iterator[tuple[str, int, int, float]]:
+        """Scope, bits, value and event time on our clock. No event is later than its arrival."""
+        batch, behind, now = self.batch, self.behind, self.time
+        times = [time if (time := us / 1e6 + behind) < now else now for us in batch.times]
+        return zip(batch.scopes, map(unpack, batch.bits), batch.values, times, strict=True)
+
+
+@dataclass(frozen=True, slots=True)
+class FellSilent(NodeEntry):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten(NodeEntry):
+    """The operator says that this node is gone for good."""
+
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class IncidentEntry(Entry):
+    incident: str
+    by: str
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Acknowledged(IncidentEntry):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Commented(IncidentEntry):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class ResolvedByHand(IncidentEntry):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Silenced(Entry):
+    """No page for `failure` at `scope` and all that depend on it. None stands for any."""
+
+    id: str
+    scope: str | None
+    failure: str | None
+    start: float
+    end: float
+    by: str
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Unsilenced(Entry):
+    id: str
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Adopted(Entry):
+    """A version of the federation, as `Federation.to_json` gives it, holds from here on."""
+
+    federation: str

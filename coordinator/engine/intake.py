@@ -1,0 +1,121 @@
+"""What nodes say, applied to the scopes. This is the hot path."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from coordinator.engine.diagnosis import Diagnosis
+from coordinator.engine.entries import Reported
+from coordinator.engine.join import Node, NodeView, ScopeBits
+from coordinator.federation import Federation
+from coordinator.federation.scopes import MAX_ID_LENGTH
+from corrobit.v1 import federation_pb2 as pb
+
+
+class SetAside(NamedTuple):
+    """A change that names a scope, or else a bit, that the federation does not have."""
+
+    scope: str | None = None
+    bit: int | None = None
+
+
+class Intake:
+    def __init__(self, federation: Federation, diagnosis: Diagnosis):
+        self._federation = federation
+        self._diagnosis = diagnosis
+        self.nodes: dict[tuple[str, int], Node] = {}
+        self.scopes: dict[str, ScopeBits] = {}
+        """Only those that some node has spoken of."""
+        self.dirty: set[str] = set()
+        """The scopes that changed since the last checkpoint."""
+
+    def node(self, vendor: str, number: int) -> Node:
+        if (vendor, number) not in self.nodes:
+            self.nodes[vendor, number] = Node(vendor, number)
+        return self.nodes[vendor, number]
+
+    def scope(self, id: str) -> ScopeBits:
+        if id not in self.scopes:
+            scope = self._federation.scopes[id]
+            self.scopes[id] = ScopeBits(id=scope.id, kind=scope.kind)
+        return self.scopes[id]
+
+    def view(self, node: Node, id: str) -> NodeView:
+        scope = self.scope(id)
+        view = node.views[scope.id] = NodeView(node, scope)
+        scope.views.append(view)
+        return view
+
+    def report(self, node: Node, entry: Reported) -> set[SetAside]:
+        if entry.batch.sequence <= node.sequence:
+            return set()
+        node.sequence = entry.batch.sequence
+        now, flap = entry.time, self._federation.settings.flap
+        offset = self._federation.layout.offsets[node.vendor]
+        width = self._federation.layout.widths[node.vendor]
+        in_snapshot = entry.batch.snapshot != pb.SNAPSHOT_NONE
+        views, examine, mark = node.views, self._diagnosis.examine, self.dirty.add
+        set_aside: set[SetAside] = set()
+        late: dict[ScopeBits, float] = {}
+        # Neighbouring rows with one scope and time are one event, so each waits for the next.
+        unexamined, moment = None, now
+
+        for id, bits, value, time in entry.changes():
+            view = views.get(id)
+            if view is None:
+                if id not in self._federation.scopes:
+                    set_aside.add(SetAside(scope=id[:MAX_ID_LENGTH]))
+                    continue
+                view = self.view(node, id)
+            if bits >> width:
+                set_aside.add(SetAside(bit=bits.bit_length() - 1))
+                bits &= (1 << width) - 1
+            scope = view.scope
+            if unexamined is not None and (scope is not unexamined or time != moment):
+                examine(unexamined, moment, now)
+            bits <<= offset
+            if in_snapshot:
+                view.restated |= bits
+            if view.change(bits, value, time, now, flap):
+                if time >= scope.latest:
+                    scope.latest = time
+                else:
+                    late[scope] = min(time, late.get(scope, time))
+            unexamined, moment = None if late and scope in late else scope, time
+            mark(id)
+
+        if unexamined is not None:
+            examine(unexamined, moment, now)
+        for scope, since in late.items():
+            self._diagnosis.rewind(scope, since, now)
+        if entry.batch.snapshot == pb.SNAPSHOT_END:
+            self._revise(node, now, _keep_restated)
+        return set_aside
+
+    def lose(self, node: Node, now: float) -> None:
+        """Turn all of a node's bits unknown."""
+        self._revise(node, now, _lose)
+
+    def forget(self, node: Node, now: float) -> None:
+        del self.nodes[node.vendor, node.number]
+        self._revise(node, now, lambda view: view.withdraw(now))
+
+    def _revise(self, node: Node, now: float, revise: Callable[[NodeView], None]) -> None:
+        for view in node.views.values():
+            scope = view.scope
+            before = scope.ones, scope.known, scope.lost
+            revise(view)
+            scope.join()
+            self.dirty.add(scope.id)
+            if (scope.ones, scope.known, scope.lost) != before:
+                self._diagnosis.examine(scope, now, now)
+
+
+def _lose(view: NodeView) -> None:
+    view.known = view.restated = 0
+
+
+def _keep_restated(view: NodeView) -> None:
+    view.known &= view.restated
+    # A 1 that is left out stays watched, and so holds its incident open.
+    view.watched &= view.restated | view.said
+    view.restated = 0

@@ -1,0 +1,73 @@
+"""Prometheus metrics, read from the running parts when they are scraped."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from coordinator.delivery.courier import Courier
+from coordinator.service.nodes import Nodes
+from coordinator.service.recorder import Recorder
+
+
+class Metrics(Collector):
+    def __init__(self, recorder: Recorder, nodes: Nodes, courier: Courier):
+        self._recorder, self._nodes, self._courier = recorder, nodes, courier
+        self.registry = CollectorRegistry()
+        self.registry.register(self)
+        ProcessCollector(registry=self.registry)
+
+    def collect(self) -> Iterator[Metric]:
+        state = self._recorder.engine.state
+        failures = state.federation.failures
+        by_failure = Counter(dict.fromkeys([*failures, ""], 0))
+        by_failure.update(incident.failure or "" for incident in state.board if incident.is_open)
+        silent = Counter(dict.fromkeys(state.federation.layout.widths, 0))
+        connected = silent.copy()
+        silent.update(n.vendor for n in state.intake.nodes.values() if n.silent_since is not None)
+        connected.update(vendor for vendor, _ in self._nodes.sessions)
+        queues = self._courier.queues
+
+        yield GaugeMetricFamily(
+            "corrobit_store_up", "Whether the last commit worked.", self._recorder.failure is None
+        )
+        gauge, counter = GaugeMetricFamily, CounterMetricFamily
+        for family, name, about, label, values in [
+            (
+                gauge,
+                "open_incidents",
+                "Open; no failure is an unknown pattern.",
+                "failure",
+                by_failure,
+            ),
+            (gauge, "connected_nodes", "Nodes with an open stream.", "vendor", connected),
+            (gauge, "silent_nodes", "Nodes whose bits are unknown.", "vendor", silent),
+            (counter, "changes", "Changes received.", "vendor", self._nodes.changes_by_vendor()),
+            (
+                gauge,
+                "undelivered",
+                "Notices waiting.",
+                "receiver",
+                {n: len(q) for n, q in queues.items()},
+            ),
+            (
+                counter,
+                "delivered",
+                "Notices delivered.",
+                "receiver",
+                {n: q.delivered for n, q in queues.items()},
+            ),
+            (
+                counter,
+                "delivery_errors",
+                "Failed attempts.",
+                "receiver",
+                {n: q.errors for n, q in queues.items()},
+            ),
+        ]:
+            metric = family(f"corrobit_{name}", about, labels=[label])
+            for key, value in values.items():
+                metric.add_metric([key], value)
+            yield metric

@@ -1,0 +1,1 @@
+"""Making a federation's folder: the authority, certificates and starter files."""

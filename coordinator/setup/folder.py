@@ -1,0 +1,101 @@
+"""Filling a folder with whatever a federation lacks. No file that exists is ever touched."""
+
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+from string import Template
+
+from coordinator.federation import Federation
+from coordinator.federation.model import FILE_NAME
+from coordinator.setup.authority import Authority, Pair
+from corrobit.address import Address
+from corrobit.errors import InputError
+from corrobit.tls import Identity
+
+_TEMPLATES = resources.files("coordinator.setup") / "templates"
+_LOOPBACK = ["localhost", "127.0.0.1", "::1"]
+
+
+def initialise(folder: Path, hosts: Sequence[str] = ()) -> list[Path]:
+    """Make the missing files and return them. `hosts` are the names that nodes dial."""
+    folder.mkdir(parents=True, exist_ok=True)
+    made: list[Path] = []
+    if not (folder / FILE_NAME).exists():
+        route = resources.files("coordinator.delivery") / "alertmanager.yml"
+        for template in [*(_TEMPLATES / "starter").iterdir(), route]:
+            made += _create(folder / template.name, template.read_bytes())
+    federation = Federation.load(folder)
+    made += _certificates(federation, hosts)
+    made += _node_files(federation, folder, hosts)
+    return made
+
+
+def _certificates(federation: Federation, hosts: Sequence[str]) -> Iterator[Path]:
+    folder = federation.settings.tls
+    folder.mkdir(parents=True, exist_ok=True)
+    parties = [Identity(role, role) for role in ("coordinator", "operator")]
+    parties += [Identity("vendor", vendor) for vendor in federation.layout.widths]
+    missing = [party for party in parties if not _has_either(folder, party.name)]
+    if hosts and parties[0] not in missing:
+        message = "exists, so --host cannot be added to it. Delete it and its key first."
+        raise InputError(message, folder / "coordinator.crt")
+    if not missing:
+        return
+
+    if _has_either(folder, "authority"):
+        authority = Authority.load(
+            Pair(*(path.read_bytes() for path in _paths(folder, "authority")))
+        )
+    elif missing != parties:
+        message = "is missing, though it issued certificates here. Restore it, or delete them all."
+        raise InputError(message, folder / "authority.crt")
+    else:
+        authority = Authority.create()
+        yield from _save(folder, "authority", authority.pair)
+    listening = Address.parse(federation.settings.listen).host
+    names = list(dict.fromkeys([*hosts, *_LOOPBACK, listening, socket.gethostname()]))
+    for party in missing:
+        pair = authority.issue(party, names if party.role == "coordinator" else ())
+        yield from _save(folder, party.name, pair)
+
+
+def _node_files(federation: Federation, folder: Path, hosts: Sequence[str]) -> Iterator[Path]:
+    template = Template((_TEMPLATES / "vendor.yaml").read_text())
+    port = Address.parse(federation.settings.listen).port
+    for number, vendor in enumerate(federation.layout.widths):
+        if (path := folder / f"{vendor}.yaml").exists():
+            continue
+        text = template.substitute(
+            vendor=vendor,
+            coordinator=Address(hosts[0] if hosts else "localhost", port),
+            syslog_port=5514 + number,
+        )
+        yield from _create(path, text.encode())
+        rows = f"device,component,scope\nexample-device,,{next(iter(federation.scopes))}\n"
+        yield from _create(folder / f"{vendor}-inventory.csv", rows.encode())
+
+
+def _paths(folder: Path, name: str) -> tuple[Path, Path]:
+    return folder / f"{name}.crt", folder / f"{name}.key"
+
+
+def _has_either(folder: Path, name: str) -> bool:
+    """A key that has been handed to its owner may well be gone from here."""
+    return any(path.exists() for path in _paths(folder, name))
+
+
+def _save(folder: Path, name: str, pair: Pair) -> list[Path]:
+    certificate, key = _paths(folder, name)
+    return _create(key, pair.key, mode=0o600) + _create(certificate, pair.certificate)
+
+
+def _create(path: Path, content: bytes, mode: int = 0o644) -> list[Path]:
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    except FileExistsError:
+        return []
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(content)
+    return [path]

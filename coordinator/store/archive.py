@@ -1,0 +1,66 @@
+"""Questions about the past. Each takes its own connection, so none holds up the writer."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from pydantic_core import from_json
+
+from coordinator.engine import Event, Notice, Summary
+from coordinator.store import database, rows, schema
+from corrobit.bits import Result
+
+
+class Delivery(NamedTuple):
+    receiver: str
+    notice: Notice
+    finished: float | None
+    error: str | None
+
+
+class Archive:
+    def __init__(self, engine: sa.Engine):
+        self._database = engine
+
+    def stream(self, query: sa.Executable) -> Iterator[Any]:
+        with database.failures(self._database), self._database.connect() as connection:
+            yield from connection.execute(query)
+
+    def ended(self, scope: str | None, failure: str | None, limit: int) -> list[Summary]:
+        """Incidents that have ended, the latest first."""
+        incidents = schema.incidents.c
+        query = sa.select(incidents.summary).where(incidents.ended.is_not(None))
+        if scope is not None:
+            query = query.where(incidents.scope == scope)
+        if failure is not None:
+            query = query.where(incidents.failure == failure)
+        query = query.order_by(incidents.ended.desc()).limit(limit)
+        return [from_json(summary) for (summary,) in self.stream(query)]
+
+    def starting_with(self, prefix: str) -> list[Summary]:
+        """Up to two incidents whose id starts so: enough to tell whether it names one."""
+        id = schema.incidents.c.id
+        query = sa.select(schema.incidents.c.summary).where(id >= prefix, id < f"{prefix}g")
+        return [from_json(summary) for (summary,) in self.stream(query.limit(2))]
+
+    def events(self, incident: str) -> list[Event]:
+        events = schema.events.c
+        query = sa.select(*(events[name] for name in Event._fields))
+        query = query.where(events.incident == incident).order_by(events.number)
+        return [Event(*row) for row in self.stream(query)]
+
+    def deliveries(self, subject: str) -> list[Delivery]:
+        outbox = schema.outbox.c
+        query = sa.select(outbox.receiver, outbox.notice, outbox.finished, outbox.error)
+        query = query.where(outbox.subject == subject).order_by(outbox.number)
+        return [
+            Delivery(receiver, rows.notice_in(notice), finished, error)
+            for receiver, notice, finished, error in self.stream(query)
+        ]
+
+    def results(self, vendor: str, after: int, limit: int) -> list[Result]:
+        results = schema.results.c
+        query = sa.select(schema.results).where(results.vendor == vendor, results.cursor > after)
+        return [
+            Result(*row[1:]) for row in self.stream(query.order_by(results.cursor).limit(limit))
+        ]

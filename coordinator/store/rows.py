@@ -1,0 +1,82 @@
+"""The engine's values to and from rows."""
+
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from coordinator.engine import Incident, Notice, entries
+from coordinator.engine.summary import summarise
+from coordinator.federation import Federation
+from corrobit.bits import Result
+from corrobit.v1 import federation_pb2 as pb
+
+Row = dict[str, Any]
+
+# These names are on users' disks.
+_ENTRIES: dict[str, type[entries.Entry]] = {
+    "tick": entries.Entry,
+    "federation": entries.Adopted,
+    "joined": entries.Joined,
+    "bits": entries.Reported,
+    "silent": entries.FellSilent,
+    "forgotten": entries.Forgotten,
+    "acknowledged": entries.Acknowledged,
+    "commented": entries.Commented,
+    "resolved": entries.ResolvedByHand,
+    "silenced": entries.Silenced,
+    "unsilenced": entries.Unsilenced,
+}
+KINDS = {entry: kind for kind, entry in _ENTRIES.items()}
+
+
+def dumps(value: object) -> str:
+    return to_json(value).decode()
+
+
+def of_entry(position: int, entry: entries.Entry) -> Row:
+    fields = {name: getattr(entry, name) for name in entry.__dataclass_fields__}
+    time, batch = fields.pop("time"), fields.pop("batch", None)
+    return {
+        "position": position,
+        "time": time,
+        "kind": KINDS[type(entry)],
+        "fields": dumps(fields),
+        "batch": None if batch is None else batch.SerializeToString(),
+    }
+
+
+def entry_in(time: float, kind: str, fields: str, batch: bytes | None) -> entries.Entry:
+    extra = {} if batch is None else {"batch": pb.Batch.FromString(batch)}
+    return _ENTRIES[kind](time, **from_json(fields), **extra)
+
+
+def of_incident(incident: Incident, federation: Federation) -> Row:
+    return {
+        "id": incident.id,
+        "scope": incident.scope,
+        "failure": incident.failure,
+        "opened": incident.opened,
+        "ended": incident.ended,
+        "summary": dumps(summarise(incident, federation)),
+    }
+
+
+def of_result(vendor: str, result: Result) -> Row:
+    return {
+        "vendor": vendor,
+        "cursor": result.cursor,
+        "incident": result.incident,
+        "scope": result.scope,
+        "failure": result.failure,
+        "rank": result.rank,
+        "resolved": result.resolved,
+    }
+
+
+def of_notice(receiver: str, notice: Notice) -> Row:
+    body = dumps(notice._asdict())
+    return {"receiver": receiver, "subject": notice.subject, "key": notice.key, "notice": body}
+
+
+def notice_in(body: str) -> Notice:
+    return Notice(**from_json(body))

@@ -1,0 +1,91 @@
+"""The tables as they are today. A change here needs a revision in `migrations/versions`."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only when the key is spelled INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+journal = Table(
+    "journal",
+    metadata,
+    Column("position", Serial, primary_key=True, autoincrement=False),
+    Column("time", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("fields", Text, nullable=False),
+    Column("batch", LargeBinary),
+)
+
+checkpoint = Table(
+    "checkpoint",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("scope", Text, nullable=False),
+    Column("failure", Text),
+    Column("opened", Double, nullable=False),
+    Column("ended", Double),
+    Column("summary", Text, nullable=False),
+    Index("incidents_by_end", "ended"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("incident", Text, nullable=False, index=True),
+    Column("time", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("by", Text),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("vendor", Text, primary_key=True),
+    Column("cursor", BigInteger, primary_key=True),
+    Column("incident", Text, nullable=False),
+    Column("scope", Text, nullable=False),
+    Column("failure", Integer, nullable=False),
+    Column("rank", Integer, nullable=False),
+    Column("resolved", Boolean, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("receiver", Text, nullable=False),
+    Column("subject", Text, nullable=False, index=True),
+    Column("key", Text, nullable=False),
+    Column("notice", Text, nullable=False),
+    Column("finished", Double),
+    Column("error", Text),
+)
