@@ -75,7 +75,7 @@ class Node:
         when = clock.time() if time is None else time
         if not (isinstance(scope, str) and 0 < len(scope) <= 1024 and scope.isprintable()):
             raise InputError(f"{scope!r:.60} is not a scope. Give an id that the operator issued.")
-        if not 0 <= when < 2**35:
+        if not 1e-6 <= when < 2**35:
             raise InputError(f"{when} is not a time. Give seconds since 1970.")
         changes, seen = [], 0
         for value, numbers in ((Value.ONE, ones), (Value.ZERO, zeros), (Value.UNKNOWN, unknown)):

@@ -53,10 +53,14 @@ async def serving(
             writer.write(json.dumps(reply).encode() + b"\n")
             await writer.drain()
 
+    with closing(await asyncio.start_unix_server(answer, sock=_bind(state))):
+        yield
+
+
+def _bind(state: Path) -> socket.socket:
     listener = socket.socket(socket.AF_UNIX)
     with chdir(state):
         _SOCKET.unlink(missing_ok=True)
         listener.bind(str(_SOCKET))
         _SOCKET.chmod(0o600)
-    with closing(await asyncio.start_unix_server(answer, sock=listener)):
-        yield
+    return listener

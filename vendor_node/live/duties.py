@@ -98,13 +98,7 @@ class Duties:
         elif action.command:
             await _run(action, fields, self._folder)
         else:
-            for pause in _RETRY_PAUSES:
-                try:
-                    return await _post(action, fields)
-                except UnavailableError as error:
-                    log.warning("%s: %s. Trying again in %g s.", action.name, error, pause)
-                    await asyncio.sleep(pause)
-            await _post(action, fields)
+            await _keep_posting(action, fields)
 
 
 def _append(path: Path, fields: dict[str, Any]) -> None:
@@ -132,6 +126,16 @@ async def _run(action: ActionEntry, fields: dict[str, Any], folder: Path) -> Non
             await process.wait()
     if process.returncode:
         raise RefusedError(f"it exited with {process.returncode}")
+
+
+async def _keep_posting(action: ActionEntry, fields: dict[str, Any]) -> None:
+    for pause in _RETRY_PAUSES:
+        try:
+            return await _post(action, fields)
+        except UnavailableError as error:
+            log.warning("%s: %s. Trying again in %g s.", action.name, error, pause)
+            await asyncio.sleep(pause)
+    return await _post(action, fields)
 
 
 async def _post(action: ActionEntry, fields: dict[str, Any]) -> None:

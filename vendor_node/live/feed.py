@@ -14,11 +14,13 @@ from vendor_node.live.status import SourceStatus
 from vendor_node.monitor import Monitor
 from vendor_node.observations import Reading
 from vendor_node.sources.base import Source
-from vendor_node.sources.polling import MAX_SERIES
+from vendor_node.sources.roster import MAX_SERIES
 
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 10.0
+
+_CATCHING_UP = "it is starting, or catching up"
 
 _Delivery = Callable[[Monitor, float], None]
 
@@ -42,6 +44,7 @@ class Feed:
         self.received = 0
         self.works, self.started = asyncio.Event(), asyncio.Event()
         self._held: list[_Delivery] | None = []
+        self._muted: set[str] = set()
 
     async def run(self) -> None:
         """Raises only if the source fails before it has shown that it works."""
@@ -68,11 +71,13 @@ class Feed:
         if held is None:
             for device in sorted(self.problems, key=lambda device: device is None):
                 self._tell(device, self.problems[device])
+            for device in self._muted:
+                self._tell(device, _CATCHING_UP)
         for delivery in held or ():
             self._deliver(delivery)
 
     def status(self) -> SourceStatus:
-        problem = self.problems.get(None, "it is starting, or catching up")
+        problem = self.problems.get(None, _CATCHING_UP)
         return {
             "name": self.name,
             "up": problem is None,
@@ -99,7 +104,15 @@ class Feed:
             self.received += len(readings)
             self._deliver(lambda monitor, now: monitor.readings(self.name, readings, now))
 
+    def old_readings(self, readings: Sequence[Reading]) -> None:
+        for device in {reading.device for reading in readings} - self._muted:
+            self._muted.add(device)
+            self._tell(device, _CATCHING_UP)
+        self.readings(readings)
+
     def up(self, device: str | None = None) -> None:
+        while device is None and self._muted:
+            self._tell(self._muted.pop(), None)
         self._become(device, None)
 
     def down(self, reason: str, device: str | None = None) -> None:

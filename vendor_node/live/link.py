@@ -49,7 +49,7 @@ _HANDSHAKE_FAULTS = {
     "authority.crt did not issue. Check the address, and get authority.crt from its operator.",
     "hostname verification": "shows a certificate for another name. Dial a name that is in it, "
     "or ask the operator for a certificate that has this one.",
-    "wrong_version_number": "does not speak TLS. Check the port, or pass --plaintext to both sides.",
+    "wrong_version_number": "does not speak TLS. Check the port, or use --plaintext on both sides.",
 }
 
 

@@ -1,4 +1,4 @@
-"""Alertmanager's webhook. Each alert is written as a line: `firing alertname=LinkDown port=et-0/0/1 ...`."""
+"""Alertmanager's webhook. Each alert is written as a line: `firing alertname=LinkDown ...`."""
 
 import hmac
 from typing import Annotated, Literal, Self
@@ -68,7 +68,7 @@ class Alertmanager(Source):
                 outlet.lost("not a notification")
                 raise web.HTTPBadRequest(text=f"{explain(error)[1]}\n") from None
             outlet.lost("truncated by Alertmanager", notification.truncated)
-            # Two alerts may drive one bit, and then the one that still fires must have the last word.
+            # Two alerts may drive one bit, so the one that still fires has the last word.
             for alert in sorted(notification.alerts, key=lambda alert: alert.status == "firing"):
                 outlet.lines(alert.line(), _host(alert.labels.get(self.device_label)))
             # Alertmanager tries again until it is answered, so a crash before this loses nothing.

@@ -1,12 +1,13 @@
 """What every kind of source is, what it delivers to, and the limits that all of them keep."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from datetime import tzinfo
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
 
 from corrobit.config import Model
-from vendor_node.observations import Sink
+from vendor_node.observations import Reading, Sink
 
 MAX_CONNECTIONS = 4096
 MAX_BODY_BYTES = 32 * 2**20
@@ -28,6 +29,9 @@ class Outlet(Sink, Protocol):
 
     def old_lines(self, block: bytes, sender: str | None = None) -> None:
         """Lines from before the node first started, for the alarms in them that still stand."""
+
+    def old_readings(self, readings: Sequence[Reading]) -> None:
+        """Readings from before the node first started. Their bits come out at the next `up`."""
 
     def lost(self, reason: str, count: int = 1) -> None:
         """Count input that was cut or dropped. `reason` is fixed text: it becomes a label."""

@@ -1,159 +1,96 @@
-"""Following a file by its name, through rotation, truncation and restarts of the node."""
+"""Waiting for what is added to a file or to standard input, and keeping the bookmark."""
 
 import asyncio
-import glob
+import math
 import os
-import stat
+import select
+import sys
 import time
-import zlib
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import closing
+from collections.abc import AsyncGenerator
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
 from corrobit.errors import InputError
+from vendor_node.live.tasks import doze
 from vendor_node.sources.base import Outlet
+from vendor_node.sources.follower import Block, Follower, Place
 from vendor_node.sources.framing import Lines
-from vendor_node.sources.history import BLOCK_BYTES
+from vendor_node.sources.history import BLOCK_BYTES, Progress
 
 _POLL = 0.02
+_QUIET_PIPE = 0.5
 # Rotation takes a file away for a moment, which is not yet a dead source.
 _MISSING_FOR = 5.0
-_MARK_BYTES = 1024
 
 
-class Place(NamedTuple):
-    """How far a file has been read. The mark tells a file that was truncated and grew again."""
+def follow(path: Path, outlet: Outlet) -> AsyncGenerator[Block | None]:
+    """Each new block of a file or of `-`, and None whenever all has been read.
 
-    inode: int
-    offset: int
-    mark: int
-
-    @classmethod
-    def at(cls, file: BinaryIO, offset: int) -> "Place":
-        start = max(offset - _MARK_BYTES, 0)
-        before = os.pread(file.fileno(), offset - start, start)
-        return cls(os.fstat(file.fileno()).st_ino, offset, zlib.crc32(before))
-
-    def fits(self, file: BinaryIO) -> bool:
-        return Place.at(file, self.offset).mark == self.mark
-
-
-class Block(NamedTuple):
-    """Whole lines, and where in their file they start."""
-
-    lines: bytes
-    offset: int
-
-
-class Follower:
-    """`place` is just past the last line given out, so saving it loses and repeats none."""
-
-    def __init__(self, path: Path, place: Place | None):
-        self.path, self.place = path, place
-        self.lines = Lines()
-        self.file: BinaryIO | None = None
-        self._read: Place | None = None
-        self._later: list[Path] = []
-
-    def blocks(self) -> Iterator[Block]:
-        """All that is new. Raises OSError, after the last of it, if the file is not there."""
-        if self.file is None:
-            self._resume()
-        while True:
-            assert self.file and self._read
-            if not self._read.fits(self.file):
-                self._resume()
-            elif block := self._next(self.file, self._read.offset):
-                yield block
-            elif self._later or self._is_replaced(self._read):
-                # The writer may have added to the old file between our read and our look.
-                if block := self._next(self.file, self._read.offset):
-                    yield block
-                    continue
-                last = Block(self.lines.finish(), self._read.offset)
-                self.place = self._read
-                yield last
-                self._open(self._later.pop(0) if self._later else self.path, 0)
-            else:
-                return
-
-    def close(self) -> None:
-        if self.file:
-            self.file.close()
-            self.file = None
-
-    def _next(self, file: BinaryIO, offset: int) -> Block | None:
-        data = os.pread(file.fileno(), BLOCK_BYTES, offset)
-        if not data:
-            return None
-        start, end = offset - len(self.lines.held), offset + len(data)
-        # A writer that does not append leaves a hole of zeros where its file was truncated.
-        lines = self.lines.feed(data if self.lines.held else data.lstrip(b"\0"))
-        self._read = Place.at(file, end)
-        self.place = Place.at(file, end - len(self.lines.held))
-        return Block(lines, start)
-
-    def _is_replaced(self, read: Place) -> bool:
-        """A writer keeps to the renamed file until it is told, so wait for the new one to fill."""
-        now = self.path.stat()
-        return now.st_ino != read.inode and now.st_size > 0
-
-    def _resume(self) -> None:
-        """Go on from `place`: in the file itself, or in what rotation made of it."""
-        if self.place:
-            rotated = self._rotated()
-            for path in [self.path, *reversed(rotated)]:
-                if self._holds(path, self.place):
-                    self._later = rotated[rotated.index(path) + 1 :] if path in rotated else []
-                    self._open(path, self.place.offset)
-                    return
-        self._open(self.path, 0)
-
-    def _rotated(self) -> list[Path]:
-        """Such as x.log.1 and x.log-20270131, oldest first."""
-        found = self.path.parent.glob(f"{glob.escape(self.path.name)}[.-]*[0-9]")
-        return sorted(found, key=lambda path: path.stat().st_mtime_ns)
-
-    def _holds(self, path: Path, place: Place) -> bool:
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return place.fits(file) if place.offset else place == Place.at(file, 0)
-
-    def _open(self, path: Path, offset: int) -> None:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise InputError("is not a plain file. Pipe a stream into `file: '-'`.", path)
-        file = path.open("rb", buffering=0)
-        self.close()
-        self.file = file
-        self.lines.finish()
-        self.place = self._read = Place.at(file, offset)
-
-
-async def follow(path: Path, outlet: Outlet) -> AsyncGenerator[Block | None]:
-    """Each new block of a file, and None whenever all has been read. Says when it is lost.
-
-    The bookmark moves as a block is given out: deliver the block before awaiting anything.
+    It says when the input is lost. The bookmark moves as a block is given out: deliver the block
+    before awaiting anything.
     """
     if not path.parent.is_dir():
         raise InputError("is in a folder that does not exist. Check the path.", path)
-    saved = outlet.bookmark.get("place")
-    last_seen = -_MISSING_FOR
+    return _piped(outlet) if path.name == "-" else _followed(path, outlet)
+
+
+def pass_over(path: Path, outlet: Outlet) -> None:
+    """At a first start, leave what the file holds unread."""
+    if "old" not in outlet.bookmark and path.is_file():
+        with path.open("rb") as file:
+            outlet.bookmark.update(old=False, place=Place.at(file, file.seek(0, os.SEEK_END)))
+
+
+async def _followed(path: Path, outlet: Outlet) -> AsyncGenerator[Block | None]:
+    bookmark, progress, last_seen = outlet.bookmark, Progress(path), -math.inf
+    saved = bookmark.get("place")
+    bookmark.setdefault("old", True)
     with closing(Follower(path, saved and Place(*saved))) as follower:
         while True:
             try:
                 for block in follower.blocks():
-                    outlet.bookmark["place"] = follower.place
-                    last_seen = time.monotonic()
+                    bookmark["place"], last_seen = follower.place, time.monotonic()
                     outlet.lost("line too long", follower.lines.take_cut())
-                    yield block
+                    yield block._replace(old=bookmark["old"])
+                    if bookmark["old"]:
+                        progress.show(block.offset)
                     await asyncio.sleep(0)
             except FileNotFoundError:
+                bookmark["old"] = False
                 if time.monotonic() - last_seen >= _MISSING_FOR:
                     outlet.down("the file does not exist")
             else:
+                bookmark.update(old=False, place=follower.place)
                 last_seen = time.monotonic()
-                outlet.bookmark["place"] = follower.place
                 yield None
             await asyncio.sleep(_POLL)
+
+
+async def _piped(outlet: Outlet) -> AsyncGenerator[Block | None]:
+    lines, offset, descriptor = Lines(), 0, sys.stdin.fileno()
+    yield None
+    while True:
+        if not await _readable(descriptor):
+            yield None
+        elif data := os.read(descriptor, BLOCK_BYTES):
+            yield Block(block := lines.feed(data), offset)
+            offset += len(block)
+            outlet.lost("line too long", lines.take_cut())
+        else:
+            break
+    yield Block(lines.finish(), offset)
+    outlet.down("standard input has ended")
+
+
+async def _readable(descriptor: int) -> bool:
+    """Whether a read would not block, after waiting a moment for that."""
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    await asyncio.sleep(0)
+    # A plain file cannot be waited for, and never needs to be.
+    with suppress(PermissionError):
+        loop.add_reader(descriptor, ready.set)
+        try:
+            await doze(ready, _QUIET_PIPE)
+        finally:
+            loop.remove_reader(descriptor)
+    return bool(select.select([descriptor], [], [], 0)[0])

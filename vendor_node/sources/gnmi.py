@@ -16,7 +16,8 @@ from corrobit.errors import InputError
 from vendor_node.live.tasks import race
 from vendor_node.observations import Reading
 from vendor_node.sources.base import MAX_BODY_BYTES, Outlet, Source
-from vendor_node.sources.polling import MAX_SERIES, MAX_TARGETS
+from vendor_node.sources.polling import MAX_TARGETS
+from vendor_node.sources.roster import MAX_SERIES, Roster
 from vendor_node.sources.targets import GnmiTarget
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ class Gnmi(Source):
         import grpc
 
         device, pause = self.device or target.host, _FIRST_PAUSE
+        roster = Roster(outlet, str(target))
         patience = self.every * _STALE_AFTER_SAMPLES + 1
         options: list[tuple[str, Any]] = [*_OPTIONS]
         if self.server_name:
@@ -108,11 +110,16 @@ class Gnmi(Source):
                     await stream.wait_for_connection()
                     with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
                         await stream.write(request)
+                    synced, sweep = False, time.time()
                     async for response in stream:
                         silence.reschedule(asyncio.get_running_loop().time() + patience)
-                        pause = _FIRST_PAUSE
-                        outlet.up(device)
-                        outlet.readings(leaves.read(response.update, time.time()))
+                        now, pause = time.time(), _FIRST_PAUSE
+                        outlet.readings(roster.admit(leaves.read(response.update, now), now))
+                        # Until every leaf has come once, some values are those of the last stream.
+                        if now > sweep + patience or (response.sync_response and not synced):
+                            outlet.readings(roster.lapsed(sweep))
+                            outlet.up(device)
+                            synced, sweep = True, now
                 outlet.down("it ended the subscription", device)
             except grpc.aio.AioRpcError as error:
                 outlet.down(f"{error.code().name}: {error.details()}", device)
@@ -194,7 +201,7 @@ def _starts_with(path: Steps, start: Steps) -> bool:
 def _value(typed: Any) -> Any:
     kind = typed.WhichOneof("value")
     if kind == "decimal_val":
-        return typed.decimal_val.digits * 0.1**typed.decimal_val.precision
+        return float(f"{typed.decimal_val.digits}e-{typed.decimal_val.precision}")
     if kind in ("json_val", "json_ietf_val"):
         with suppress(ValueError, RecursionError):
             return json.loads(getattr(typed, kind))

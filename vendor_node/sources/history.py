@@ -10,6 +10,7 @@ from typing import Annotated
 
 from corrobit.config import OneOrMore, RelativePath
 from corrobit.errors import InputError
+from vendor_node.recordings.logs import device_of
 from vendor_node.sources.base import Outlet, Source
 from vendor_node.sources.framing import Lines
 
@@ -40,14 +41,15 @@ class LogSource(Source):
 
     async def _catch_up(self, outlet: Outlet, path: Path, offsets: dict[str, int]) -> None:
         lines, progress = Lines(), Progress(path)
+        device = self.device or device_of(path)
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             file.seek(offsets.get(path.name, 0))
             while data := file.read(BLOCK_BYTES):
-                outlet.old_lines(lines.feed(data), self.device)
+                outlet.old_lines(lines.feed(data), device)
                 offsets[path.name] = file.tell() - len(lines.held)
                 progress.show(file.tell())
                 await asyncio.sleep(0)
-            outlet.old_lines(lines.finish(), self.device)
+            outlet.old_lines(lines.finish(), device)
             offsets[path.name] = file.tell()
 
 

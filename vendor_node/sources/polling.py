@@ -12,12 +12,9 @@ from corrobit.config import Duration
 from corrobit.errors import UnavailableError
 from vendor_node.observations import Reading
 from vendor_node.sources.base import Outlet, Source
+from vendor_node.sources.roster import Roster, Series
 
 MAX_TARGETS = 1000
-MAX_SERIES = 100_000
-
-Series = tuple[str, str, str]
-"""A device, a component and a metric."""
 
 
 class Poller(Source):
@@ -28,11 +25,15 @@ class Poller(Source):
     misses: Annotated[int, Field(ge=1)] = 2
 
     async def keep_polling(
-        self, outlet: Outlet, device: str, poll: Callable[[], Awaitable[Sequence[Reading]]]
+        self,
+        outlet: Outlet,
+        target: str,
+        device: str,
+        poll: Callable[[], Awaitable[Sequence[Reading]]],
     ) -> None:
         """Poll one target for ever. `poll` raises UnavailableError when it gets no good answer."""
-        missed = self.misses
-        series: set[Series] = set()
+        roster, missed = Roster(outlet, target), self.misses
+        down: set[str] = set()
         while True:
             due = time.monotonic() + self.every
             try:
@@ -41,27 +42,25 @@ class Poller(Source):
             except (UnavailableError, TimeoutError) as error:
                 missed += 1
                 if missed >= self.misses:
-                    for name in {device for device, _, _ in series} or {device}:
+                    for name in (down := roster.devices or {device}):
                         outlet.down(str(error) or f"no answer in {self.timeout:g} s", name)
             else:
-                missed = 0
-                series = _deliver(outlet, readings, series)
+                now = time.time()
+                fresh = roster.admit(_one_each(readings, outlet), now)
+                outlet.readings([*fresh, *roster.lapsed(now)])
+                # After the readings, or a device that is back would show its old values first.
+                for name in roster.devices | down:
+                    outlet.up(name)
+                missed, down = 0, set()
             await asyncio.sleep(due - time.monotonic())
 
 
-def _deliver(outlet: Outlet, readings: Sequence[Reading], before: set[Series]) -> set[Series]:
-    """A series that is gone, or that two values claim, has no value."""
-    now = time.time()
+def _one_each(readings: Sequence[Reading], outlet: Outlet) -> list[Reading]:
+    """A series that two values claim has none."""
     latest: dict[Series, Reading] = {}
-    for reading in readings[:MAX_SERIES]:
-        series = reading[1:4]
-        if series in latest:
+    for reading in readings:
+        if (series := reading[1:4]) in latest:
             outlet.lost("two series for one component")
             reading = reading._replace(value=math.nan)
         latest[series] = reading
-    outlet.lost("too many series", len(readings[MAX_SERIES:]))
-    for device in {device for device, _, _ in latest}:
-        outlet.up(device)
-    gone = [Reading(now, *series, math.nan) for series in before - latest.keys()]
-    outlet.readings([*latest.values(), *gone])
-    return set(latest)
+    return list(latest.values())

@@ -58,7 +58,7 @@ class Prometheus(Poller):
             for url in map(str, self.prometheus):
                 device = self.device or urlsplit(url).hostname or ""
                 scrape = partial(self._scrape, session, url, device, outlet)
-                polls.append(self.keep_polling(outlet, device, scrape))
+                polls.append(self.keep_polling(outlet, url, device, scrape))
             await race(*polls)
 
     def _trust(self) -> ssl.SSLContext | bool:

@@ -14,7 +14,8 @@ from corrobit.errors import UnavailableError
 from vendor_node.live.tasks import race
 from vendor_node.observations import Reading
 from vendor_node.sources.base import Outlet
-from vendor_node.sources.polling import MAX_SERIES, MAX_TARGETS, Poller
+from vendor_node.sources.polling import MAX_TARGETS, Poller
+from vendor_node.sources.roster import MAX_SERIES
 from vendor_node.sources.snmp_access import Oid, User
 from vendor_node.sources.targets import SnmpTarget
 
@@ -51,7 +52,7 @@ class SnmpPoll(Poller):
         for target in self.snmp:
             device = self.device or target.host
             poll = partial(self._poll, engine, access, target, device)
-            polls.append(self.keep_polling(outlet, device, poll))
+            polls.append(self.keep_polling(outlet, str(target), device, poll))
         try:
             await race(*polls)
         finally:

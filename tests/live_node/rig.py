@@ -1,0 +1,219 @@
+"""Real nodes and a real coordinator as processes, and a cable between them that can be cut."""
+
+import json
+import signal
+import socket
+import subprocess
+import threading
+from contextlib import suppress
+
+import yaml
+
+from corrobit.errors import UnavailableError
+from tests.support import free_port, program, run, wait_for
+from vendor_node.live import control
+
+LOSS = {
+    "bit": 0,
+    "log": r"RAISE LOS port=(?P<component>\S+)",
+    "clear": r"CLEAR LOS port=(?P<component>\S+)",
+}
+LOW_POWER = {"bit": 1, "metric": "rx_dbm", "below": -28}
+
+
+class Process:
+    """A program whose output goes to files, so that a test can wait for it."""
+
+    def __init__(self, folder, name, *args, **options):
+        folder.mkdir(exist_ok=True)
+        self._command, self._options = [program(name), *map(str, args)], options
+        self._out, self._err = folder / f"{name}.out", folder / f"{name}.err"
+        self.child = None
+
+    def start(self):
+        with self._out.open("a") as out, self._err.open("w") as err:
+            self.child = subprocess.Popen(self._command, stdout=out, stderr=err, **self._options)
+        return self
+
+    @property
+    def log(self):
+        return self._err.read_text()
+
+    def until(self, condition):
+        def check():
+            assert self.child.poll() is None, self.log
+            return condition()
+
+        return wait_for(check, 40)
+
+    def says(self, text, times=1):
+        self.until(lambda: self.log.count(text) >= times)
+
+    def stop(self, number=signal.SIGTERM):
+        if self.child and self.child.poll() is None:
+            self.child.send_signal(number)
+            self.child.wait(30)
+        if self.child and self.child.stdin:
+            self.child.stdin.close()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+
+class Coordinator(Process):
+    """Failure 1 is optical.0, 2 is optical.1, and 3 is optical.0 with optical.2."""
+
+    def __init__(self, folder, scopes):
+        self.folder, self.port = folder, free_port()
+        signatures = {"cut": [0], "fade": [1], "fire": [0, 2]}
+        federation = {
+            "name": "lab",
+            "vendors": {"optical": {"bits": 4}, "router": {"bits": 2}},
+            "scopes": scopes,
+            "failures": {
+                name: {"id": id, "signatures": [{"present": [f"optical.{bit}" for bit in bits]}]}
+                for id, (name, bits) in enumerate(signatures.items(), 1)
+            },
+            "settle": 0,
+            "listen": f"127.0.0.1:{self.port}",
+            "http": f"127.0.0.1:{free_port()}",
+        }
+        (folder / "federation.yaml").write_text(yaml.safe_dump(federation))
+        run("corrobit", "init", folder)
+        super().__init__(folder, "corrobit", "serve", folder)
+
+    def start(self):
+        super().start().says("serving")
+        return self
+
+
+class LiveNode(Process):
+    """Ports `p0`, `p1`... of the device `opt1` are at the `scopes`, and the device at the first."""
+
+    def __init__(self, folder, scopes, settings, **options):
+        self.folder, self.file, self.scopes = folder, folder / "node.yaml", scopes
+        super().__init__(folder, "corrobit-node", "run", self.file, "--json", **options)
+        self.udp = free_port(socket.SOCK_DGRAM)
+        rows = [f"opt1,p{number},{scope}" for number, scope in enumerate(scopes)]
+        rows += [f"opt1,,{scopes[0]}"]
+        (folder / "ports.csv").write_text("\n".join(["device,component,scope", *rows]))
+        self.settings = {
+            "vendor": "optical",
+            "inventory": "ports.csv",
+            "state": "state",
+            "sources": [{"syslog": f"udp://127.0.0.1:{self.udp}"}],
+            "detectors": {"loss": LOSS, "low-power": LOW_POWER},
+            "decode": {1: {"meaning": "Fibre cut", "action": "Run a trace"}},
+        }
+        self.write(**settings)
+
+    def write(self, **settings):
+        self.settings |= settings
+        self.file.write_text(yaml.safe_dump(self.settings))
+
+    def connect(self):
+        self.start().says("connected")
+        return self
+
+    def reload(self, **settings):
+        done = self.log.count("reloaded") + self.log.count("kept the old")
+        self.write(**settings)
+        self.child.send_signal(signal.SIGHUP)
+        self.until(lambda: self.log.count("reloaded") + self.log.count("kept the old") > done)
+
+    def syslog(self, *messages):
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            for message in messages:
+                sender.sendto(line(message).encode(), ("127.0.0.1", self.udp))
+
+    def command(self, name, *args, **options):
+        return run("corrobit-node", name, self.file, *args, **options)
+
+    def status(self):
+        def ask():
+            with suppress(UnavailableError):
+                return control.ask(self.folder / "state", "status")
+
+        return self.until(ask)
+
+    def settled(self, ones):
+        """Wait until these bits are 1, by port, and the coordinator has acknowledged all."""
+        wanted = {self.scopes[port]: bits for port, bits in ones.items()}
+        self.until(lambda: (it := self.status())["ones"] == wanted and not it["spool"]["batches"])
+
+    def results(self, count):
+        """The results at this node's scopes, once there are so many."""
+
+        def read():
+            printed = map(json.loads, self._out.read_text().split("\n")[:-1])
+            found = [result for result in printed if result["scope"] in self.scopes]
+            return len(found) >= count and found
+
+        return self.until(read)
+
+    def sent(self, port, bit):
+        """The values that have left for one bit, without repeats."""
+        from vendor_node.live import disclosure
+
+        values = []
+        for message in disclosure.read(self.folder / "state"):
+            for row in disclosure.decode(*message).get("changes", ()):
+                ours = row["scope"] == self.scopes[port] and bit in row["bits"]
+                if ours and values[-1:] != [row["value"]]:
+                    values.append(row["value"])
+        return values
+
+    def sends(self, port, bit, values):
+        self.until(lambda: len(self.sent(port, bit)) >= len(values))
+        assert self.sent(port, bit) == values
+
+
+class Cable:
+    """Carries connections to a port on loopback while it is plugged in."""
+
+    def __init__(self, target):
+        self._target, self._ends, self.plugged = target, [], True
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def cut(self):
+        self.plugged = False
+        while self._ends:
+            with self._ends.pop() as end, suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.cut()
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, _ = self._listener.accept()
+                if not self.plugged:
+                    near.close()
+                    continue
+                far = socket.create_connection(("127.0.0.1", self._target))
+                self._ends += [near, far]
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=_carry, args=ends, daemon=True).start()
+
+
+def _carry(source, sink):
+    with suppress(OSError):
+        while data := source.recv(65536):
+            sink.sendall(data)
+    with suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)
+
+
+def line(message, host="opt1"):
+    """With no stamp, so that it counts as happening when it arrives."""
+    return f"<27>1 - {host} alm - - - {message}\n"
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(text)

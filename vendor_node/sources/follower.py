@@ -1,0 +1,126 @@
+"""Reading a file by its name, through rotation, truncation and restarts of the node."""
+
+import glob
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from corrobit.errors import InputError
+from vendor_node.sources.framing import Lines
+from vendor_node.sources.history import BLOCK_BYTES
+
+_MARK_BYTES = 1024
+
+
+class Place(NamedTuple):
+    """How far a file has been read. The mark tells a file that was truncated and grew again."""
+
+    inode: int
+    offset: int
+    mark: int
+
+    @classmethod
+    def at(cls, file: BinaryIO, offset: int) -> "Place":
+        start = max(offset - _MARK_BYTES, 0)
+        before = os.pread(file.fileno(), offset - start, start)
+        return cls(os.fstat(file.fileno()).st_ino, offset, zlib.crc32(before))
+
+    def fits(self, file: BinaryIO) -> bool:
+        return Place.at(file, self.offset).mark == self.mark
+
+
+class Block(NamedTuple):
+    """Whole lines, and where in their file they start."""
+
+    lines: bytes
+    offset: int
+    old: bool = False
+    """Whether they were there before the node first started."""
+
+
+class Follower:
+    """`place` is just past the last line given out, so saving it loses and repeats none."""
+
+    def __init__(self, path: Path, place: Place | None):
+        self.path, self.place = path, place
+        self.lines = Lines()
+        self.file: BinaryIO | None = None
+        self._read: Place | None = None
+        self._later: list[Path] = []
+
+    def blocks(self) -> Iterator[Block]:
+        """All that is new. Raises OSError, after the last of it, if the file is not there."""
+        if self.file is None:
+            self._resume()
+        while True:
+            assert self.file and self._read
+            if not self._read.fits(self.file):
+                self._resume()
+            elif block := self._next(self.file, self._read.offset):
+                yield block
+            elif self._later or self._is_replaced(self._read):
+                # The writer may have added to the old file between our read and our look.
+                if block := self._next(self.file, self._read.offset):
+                    yield block
+                    continue
+                last = Block(self.lines.finish(), self._read.offset)
+                self.place = self._read
+                yield last
+                self._open(self._later.pop(0) if self._later else self.path, 0)
+            else:
+                return
+
+    def close(self) -> None:
+        if self.file:
+            self.file.close()
+            self.file = None
+
+    def _next(self, file: BinaryIO, offset: int) -> Block | None:
+        data = os.pread(file.fileno(), BLOCK_BYTES, offset)
+        if not data:
+            return None
+        start, end = offset - len(self.lines.held), offset + len(data)
+        # A writer that does not append leaves a hole of zeros where its file was truncated.
+        lines = self.lines.feed(data if self.lines.held else data.lstrip(b"\0"))
+        self._read = Place.at(file, end)
+        self.place = Place.at(file, end - len(self.lines.held))
+        return Block(lines, start)
+
+    def _is_replaced(self, read: Place) -> bool:
+        """A writer keeps to the renamed file until it is told, so wait for the new one to fill."""
+        now = self.path.stat()
+        return now.st_ino != read.inode and now.st_size > 0
+
+    def _resume(self) -> None:
+        """Go on from `place`: in the file itself, or in what rotation made of it."""
+        if self.place:
+            rotated = self._rotated()
+            for path in [self.path, *reversed(rotated)]:
+                if self._holds(path, self.place):
+                    self._later = rotated[rotated.index(path) + 1 :] if path in rotated else []
+                    self._open(path, self.place.offset)
+                    return
+        self._open(self.path, 0)
+
+    def _rotated(self) -> list[Path]:
+        """Such as x.log.1 and x.log-20270131, oldest first."""
+        found = self.path.parent.glob(f"{glob.escape(self.path.name)}[.-]*[0-9]")
+        return sorted(found, key=lambda path: path.stat().st_mtime_ns)
+
+    def _holds(self, path: Path, place: Place) -> bool:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return place.fits(file) if place.offset else place == Place.at(file, 0)
+
+    def _open(self, path: Path, offset: int) -> None:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError("is not a plain file. Pipe a stream into `file: '-'`.", path)
+        file = path.open("rb", buffering=0)
+        self.close()
+        self.file = file
+        self.lines.finish()
+        self.place = self._read = Place.at(file, offset)
