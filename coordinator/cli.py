@@ -1,6 +1,6 @@
 """The `corrobit` command."""
 
-from coordinator.commands import incidents, operate, serve, setup
+from coordinator.commands import check, classify, incidents, operate, serve, setup, train
 from corrobit import cli
 
 app = cli.program(
@@ -8,6 +8,9 @@ app = cli.program(
     [
         setup.init,
         setup.handout,
+        check.check,
+        train.train,
+        classify.classify,
         serve.serve,
         operate.status,
         incidents.incidents,

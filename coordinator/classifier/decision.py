@@ -1,5 +1,7 @@
 """What each mode of the classifier is asked, and what it answers."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -31,12 +33,18 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """An item for each signature that was weighed for a vector."""
+    """An item for each signature that was weighed for a vector, in the order of the vectors."""
 
     row: Ints
     signature: Ints
     confidence: Floats
     named: Bools
+
+    def split(self, vectors: int) -> Iterator["Decision"]:
+        """The part that concerns each vector."""
+        for start, end in itertools.pairwise(self.row.searchsorted(range(vectors + 1)).tolist()):
+            at = slice(start, end)
+            yield Decision(self.row[at], self.signature[at], self.confidence[at], self.named[at])
 
 
 class Decider(Protocol):

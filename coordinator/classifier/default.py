@@ -12,13 +12,16 @@ from coordinator.classifier.arrays import Bools, Floats, best_of_each
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decision, Evidence
 from coordinator.classifier.generator import Generator
-from coordinator.classifier.network import Layers, Progress, forward, softmax
+from coordinator.classifier.network import Layers, forward, softmax
 from coordinator.classifier.peeling import Candidates, FirstLayer, Peeled, peel
+from coordinator.classifier.progress import Progress
 from coordinator.classifier.rates import Channel
 
 HIDDEN = (32, 32)
 BATCH = 512
 LEARNING_RATE = 0.01
+# With more, BLAS wakes its threads, and on a busy machine waits far longer than the work takes.
+_ROWS_AT_ONCE = 128
 
 
 class Default:
@@ -32,7 +35,11 @@ class Default:
             return Decision(found.row, found.signature, found.base, found.complete)
         peeled, features, plain = _propose(self._codebook, evidence, found)
         confidence = np.zeros(len(found.row))
-        confidence[peeled.picked] = softmax(forward(self._head, features))[:, 1]
+        logits = [
+            forward(self._head, features[at : at + _ROWS_AT_ONCE])
+            for at in range(0, len(features), _ROWS_AT_ONCE)
+        ]
+        confidence[peeled.picked] = softmax(np.concatenate(logits))[:, 1]
         named = plain | (confidence >= 0.5)
         if (found.complete & ~named).any() and (peeled.picked & ~named).any():
             # A rejected pick may have claimed the bits of a complete signature.
@@ -70,11 +77,12 @@ def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -
     # The close calls are among the incomplete picks, so those are drawn more often.
     pool = np.arange(len(features)).repeat(np.where(complete, 1, 4))
     steps = max(200, vectors // 50)
-    for step in range(steps):
-        batch = random.choice(pool, BATCH)
-        rate = LEARNING_RATE * (1 + math.cos(math.pi * step / steps)) / 2
-        descent.step(features[batch], right[batch].astype(np.intp), rate)
-        progress("training", step + 1, steps)
+    with descent.threads():
+        for step in range(steps):
+            batch = random.choice(pool, BATCH)
+            rate = LEARNING_RATE * (1 + math.cos(math.pi * step / steps)) / 2
+            descent.step(features[batch], right[batch].astype(np.intp), rate)
+            progress("training", step + 1, steps)
     (weights, biases), *rest = descent.layers()
     weights = weights / spread[:, None]
     return ((weights, biases - (mean[:, None] * weights).sum(axis=0)), *rest)
@@ -120,8 +128,9 @@ def _propose(
     features = np.concatenate([np.log1p(counts), shares], dtype=np.float32).T
 
     plain = np.zeros(len(found.row), np.bool_)
-    # Complete, or one bit short with no more than one stray bit beside it.
-    plain[picks] = (seen == size) | ((fresh == size - 1) & (fresh >= 2) & (unexplained <= 1))
+    # Complete, two bits of three, or one bit short with no more than one stray bit beside it.
+    one_short = (fresh == size - 1) & (fresh >= 2)
+    plain[picks] = (seen == size) | (one_short & ((size == 3) | (unexplained <= 1)))
     return peeled, features, plain
 
 

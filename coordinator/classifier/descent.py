@@ -1,17 +1,20 @@
 """Training a dense network in torch, on a GPU where there is one.
 
 Adam is written out because importing `torch.optim` takes longer than a small federation's whole
-training. Nothing here touches torch's global seed or thread count.
+training. Nothing here touches torch's global seed.
 """
 
+import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 
 from coordinator.classifier.arrays import Floats, Ints
 from coordinator.classifier.network import Layers
+
+_PARAMETERS_FOR_THREADS = 2**20
 
 
 class Descent:
@@ -32,6 +35,20 @@ class Descent:
             for start in random.uniform(-limit, limit, (inputs, outputs)), np.zeros(outputs):
                 self._parameters.append(self._tensor(start).requires_grad_())
         self._moments = [(torch.zeros_like(p), torch.zeros_like(p)) for p in self._parameters]
+
+    @contextlib.contextmanager
+    def threads(self) -> Iterator[None]:
+        """Keep a small network on one thread.
+
+        More gain it nothing, and on a busy machine they wait for each other at every operation.
+        """
+        before = torch.get_num_threads()
+        size = sum(parameter.numel() for parameter in self._parameters)
+        torch.set_num_threads(before if size >= _PARAMETERS_FOR_THREADS else 1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
     def step(self, inputs: Floats, labels: Ints, learning_rate: float) -> float:
         """Learn from one batch, and return its loss."""

@@ -18,16 +18,19 @@ class Exclusive:
     def __init__(self, codebook: Codebook, channel: Channel):
         self._codebook = codebook
         entries = codebook.entries
-        stray, places = channel.stray[entries.bit], (entries.bit, entries.signature)
-        self._if_one, self._if_zero = np.zeros((2, *codebook.present.T.shape))
-        self._if_one[places] = np.log((1 - channel.lost) / stray)
-        self._if_zero[places] = np.log(channel.lost / (1 - stray))
+        places = entries.bit, entries.signature
+        stray = np.broadcast_to(channel.stray, (codebook.failures, codebook.bits))
+        chances = stray[codebook.owners].T
+        chances[places] = 1 - channel.lost
+        self._if_one, self._if_zero = np.log(chances), np.log1p(-chances)
         self._if_one[codebook.absent.T] = _VETO
+        self._prior = -np.log(np.bincount(codebook.owners))[codebook.owners]
         self._cost_of_ignoring = self._if_one[places] - self._if_zero[places]
 
     def decide(self, evidence: Evidence) -> Decision:
         codebook, ones = self._codebook, evidence.ones
         scores = ones @ self._if_one + (evidence.known & ~ones) @ self._if_zero
+        scores += self._prior
         if evidence.ignored is not None:
             entry = evidence.ignored.nonzero()[0]
             costs = ones[:, codebook.entries.bit[entry]] * self._cost_of_ignoring[entry]

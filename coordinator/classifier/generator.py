@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coordinator.classifier.arrays import Bools, Floats, Ints
+from coordinator.classifier.arrays import Bools, Floats, Ints, best_of_each, where
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.rates import Channel
 
@@ -34,6 +34,7 @@ class Generator:
         odds = (1 if among is None else among) / np.bincount(codebook.owners)[codebook.owners]
         self._chances = odds / odds.sum()
         self._vendor_of = np.arange(len(codebook.vendor_bits)).repeat(codebook.vendor_bits)
+        self._background = np.median(channel.stray, axis=0)
 
     def stream(self, count: int) -> Iterator[Sample]:
         for start in range(0, count, self._codebook.chunk):
@@ -44,7 +45,7 @@ class Generator:
         codebook, noise, random = self._codebook, self._channel.noise, self._random
         ones = np.zeros((count, codebook.bits), np.bool_)
         truth = np.zeros((count, codebook.failures), np.bool_)
-        self._scatter(ones, self._channel.stray)
+        self._scatter(ones, self._background)
 
         novel = random.random(count) < noise.novel
         failures = random.geometric(1 - noise.concurrent, count).clip(max=MOST_CONCURRENT)
@@ -66,10 +67,35 @@ class Generator:
     def _select(self, count: int) -> Ints:
         return self._random.choice(len(self._chances), count, p=self._chances)
 
+    def _distinct(self, rows: Ints, signatures: Ints) -> tuple[Ints, Ints]:
+        """Less each failure that the rest of its row hides or rules out: no rule may name it."""
+        codebook = self._codebook
+        while True:
+            which, entry = codebook.entries.of(signatures)
+            cells = rows[which] * codebook.bits + codebook.entries.bit[entry]
+            _, cell, holders = np.unique(cells, return_inverse=True, return_counts=True)
+            spare = np.bincount(which, holders[cell] == 1, len(rows)) == 0
+            which, entry = codebook.vetoes.of(signatures)
+            spare[
+                which[np.isin(rows[which] * codebook.bits + codebook.vetoes.bit[entry], cells)]
+            ] = 1
+            if not spare.any():
+                return rows, signatures
+            at = spare.nonzero()[0]
+            smallest = at[best_of_each(rows[at], -1.0 * codebook.entries.sizes[signatures[at]])]
+            rows, signatures = np.delete(rows, smallest), np.delete(signatures, smallest)
+
     def _repeat(self, ones: Bools, truth: Bools, rows: Ints) -> None:
         """Put a known failure into each of these rows, less the bits that get lost."""
-        codebook, signatures = self._codebook, self._select(len(rows))
+        codebook, (rows, signatures) = self._codebook, self._distinct(rows, self._select(len(rows)))
         truth[rows, codebook.owners[signatures]] = True
+        if len(stray := self._channel.stray) > 1:
+            excess = (stray[codebook.owners[signatures]] - self._background) / (
+                1 - self._background
+            )
+            drawn = self._random.random(excess.shape, np.float32) < excess
+            which, bit = where(drawn & ~codebook.present[signatures])
+            ones[rows[which], bit] = True
         which, entry = codebook.vetoes.of(signatures)
         ones[rows[which], codebook.vetoes.bit[entry]] = False
         which, entry = codebook.entries.of(signatures)

@@ -12,7 +12,8 @@ from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decider, Decision, Evidence
 from coordinator.classifier.exact import Exact
 from coordinator.classifier.exclusive import Exclusive
-from coordinator.classifier.network import Layers, Progress, quietly
+from coordinator.classifier.network import Layers
+from coordinator.classifier.progress import Progress, quietly
 from coordinator.classifier.rates import Channel, Rates
 from coordinator.classifier.recipe import Recipe
 from coordinator.classifier.settings import ClassifierSettings, Mode, Noise, PaperSettings
@@ -47,7 +48,7 @@ class Classifier:
 
         `absent` has the same shape, and marks the bits that rule each signature out. `owners`
         gives each signature's failure, where a failure has several. `rates` replaces the lost
-        and stray rates of `noise` with rates for each bit.
+        and stray rates of `noise` with rates for each failure and bit.
         """
         asked = {Mode.EXACT: exact, Mode.EXCLUSIVE: exclusive, Mode.PAPER: paper}
         mode, *more = [mode for mode, wanted in asked.items() if wanted] or [Mode.DEFAULT]
@@ -112,7 +113,10 @@ class Classifier:
     def _unpack(self, ones: Sequence[int], known: Sequence[int]) -> Iterator[tuple[Bools, Bools]]:
         bits = self._codebook.bits
         for at in range(0, len(ones), chunk := self._codebook.chunk):
-            yield from_masks(ones[at : at + chunk], bits), from_masks(known[at : at + chunk], bits)
+            # Few vectors differ in what is known, and unpacking is a quarter of all the work.
+            distinct: dict[int, int] = {}
+            rows = [distinct.setdefault(mask, len(distinct)) for mask in known[at : at + chunk]]
+            yield from_masks(ones[at : at + chunk], bits), from_masks(list(distinct), bits)[rows]
 
     def _decisions(self, chunks: Iterator[tuple[Bools, Bools]]) -> Iterator[tuple[int, Decision]]:
         start = 0

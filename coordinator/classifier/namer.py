@@ -1,6 +1,8 @@
 """A federation's classifier, as the engine asks it: bits at one scope in, failures out."""
 
 import logging
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +13,8 @@ from coordinator.classifier.arrays import Bools, Floats, from_masks
 from coordinator.classifier.codebook import Codebook, check_size
 from coordinator.classifier.decision import Decision, Evidence
 from coordinator.classifier.model import Classifier
-from coordinator.classifier.network import Progress, quietly
 from coordinator.classifier.peeling import COMPLETE_BONUS
+from coordinator.classifier.progress import Progress, quietly
 from coordinator.classifier.rates import Channel, Rates
 from coordinator.classifier.recipe import Recipe
 from coordinator.classifier.settings import Mode
@@ -56,15 +58,18 @@ class Namer:
         if models is None:
             return cls(federation, Classifier.follow(recipe, progress))
         path = model_path(models, recipe)
-        if path.exists():
+        if os.access(path, os.F_OK):
             try:
                 if (stored := Classifier.load(path)).recipe.hash == recipe.hash:
                     return cls(federation, stored)
             except InputError:
                 log.warning("%s cannot be used, so it is trained again", path)
-        models.mkdir(parents=True, exist_ok=True)
         classifier = Classifier.follow(recipe, progress)
-        classifier.save(path)
+        try:
+            store(classifier, models)
+        except OSError as error:
+            # The seed makes the same model again, so a full disk need not stop any naming.
+            log.warning("the model was not saved in %s: %s", models, error.strerror)
         return cls(federation, classifier)
 
     def name(
@@ -76,7 +81,24 @@ class Namer:
         bits = from_masks([ones, known], self._codebook.bits)
         skipped = {index: mask & ones for index, mask in ignored}
         evidence = Evidence(bits[:1], bits[1:], self.favour(kind), self._entries(skipped))
-        decision = self.classifier.decide(evidence)
+        return self._namings(self.classifier.decide(evidence), ones, kind, skipped)
+
+    def name_all(
+        self, vectors: Sequence[tuple[int, int]], kind: str | None = None
+    ) -> Iterator[tuple[Naming, ...]]:
+        """`name` for many pairs of `ones` and `known`, several times faster."""
+        for at in range(0, len(vectors), chunk := self._codebook.chunk):
+            ones = [ones & known for ones, known in vectors[at : at + chunk]]
+            known = [known for _, known in vectors[at : at + chunk]]
+            bits = from_masks(ones + known, self._codebook.bits)
+            evidence = Evidence(bits[: len(ones)], bits[len(ones) :], self.favour(kind))
+            decisions = self.classifier.decide(evidence).split(len(ones))
+            for mask, decision in zip(ones, decisions, strict=True):
+                yield self._namings(decision, mask, kind, {})
+
+    def _namings(
+        self, decision: Decision, ones: int, kind: str | None, skipped: dict[int, int]
+    ) -> tuple[Naming, ...]:
         chosen = decision.named.nonzero()[0]
         if self._settings.mode is Mode.PAPER and len(chosen):
             chosen = np.array([self._papers_choice(decision, ones, kind, skipped)])
@@ -102,7 +124,12 @@ class Namer:
         scores = self.priorities(list(namings.values()))
         return tuple(namings[name] for name in sorted(scores, key=lambda name: -scores[name]))
 
-    def priorities(self, namings: list[Naming]) -> dict[str, float]:
+    def touched_by(self, ones: int) -> list[Signature]:
+        """The signatures that have any of these bits."""
+        overlap = self._codebook.overlap(from_masks([ones], self._codebook.bits))[0]
+        return [self.federation.signatures[index] for index in overlap.nonzero()[0].tolist()]
+
+    def priorities(self, namings: Sequence[Naming]) -> dict[str, float]:
         """The score by which failures that are named together are ordered."""
         names = [naming.failure.name for naming in namings]
         confidences = [naming.confidence for naming in namings]
@@ -154,22 +181,41 @@ class Namer:
         return int(np.lexsort((decision.confidence, products, eligible))[-1])
 
 
-def recipe_of(federation: Federation, rates: Rates | None = None) -> Recipe:
+def codebook_of(federation: Federation) -> Codebook:
+    """Signatures and failures are numbered in the file's order."""
     signatures, layout = federation.signatures, federation.layout
     check_size(len(signatures), bits := len(layout.bits))
     numbers = {name: number for number, name in enumerate(federation.failures)}
-    codebook = Codebook.of(
+    return Codebook.of(
         from_masks([signature.present for signature in signatures], bits),
         list(layout.widths.values()),
         from_masks([signature.absent for signature in signatures], bits),
         [numbers[signature.failure] for signature in signatures],
     )
+
+
+def recipe_of(federation: Federation, rates: Rates | None = None) -> Recipe:
+    codebook = codebook_of(federation)
     channel = Channel.of(codebook, federation.settings.noise, rates)
     return Recipe(codebook, channel, federation.settings.classifier)
 
 
+def models_of(federation: Federation) -> Path:
+    """The folder in which the coordinator keeps its models."""
+    return federation.settings.state / "models"
+
+
 def model_path(models: Path, recipe: Recipe) -> Path:
     return models / f"{recipe.hash[:20]}.safetensors"
+
+
+def store(classifier: Classifier, models: Path) -> Path:
+    """Save a model where `Namer.for_federation` looks for it."""
+    # A model holds the signatures, and its folder may be the first thing made in the state folder.
+    models.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    models.mkdir(mode=0o700, exist_ok=True)
+    classifier.save(path := model_path(models, classifier.recipe))
+    return path
 
 
 def _seen(signature: Signature, ones: int, skipped: dict[int, int]) -> int:

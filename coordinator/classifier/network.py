@@ -1,20 +1,11 @@
 """A trained dense network, run in numpy so that serving never imports torch."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from coordinator.classifier.arrays import Floats
 
 Layers = tuple[tuple[Floats, Floats], ...]
 """Each layer's weights, (inputs, outputs), and biases. A ReLU stands between layers."""
-
-Progress = Callable[[str, int, int], None]
-"""Told a stage's name, the work done and the work in all."""
-
-
-def quietly(stage: str, done: int, total: int) -> None:
-    """A `Progress` that shows nothing."""
 
 
 def forward(layers: Layers, inputs: Floats) -> Floats:

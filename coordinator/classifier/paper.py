@@ -11,7 +11,8 @@ from coordinator.classifier.arrays import Bools, Floats, Ints, where
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decision, Evidence
 from coordinator.classifier.exact import Exact
-from coordinator.classifier.network import Layers, Progress, forward, softmax
+from coordinator.classifier.network import Layers, forward, softmax
+from coordinator.classifier.progress import Progress
 from coordinator.classifier.settings import PaperSettings
 
 ZERO_RANGE = (1.5, 2.5)
@@ -58,6 +59,13 @@ class DataSet:
         self.test = range(len(training_batches), len(self._labels))
 
     def batch(self, number: int) -> tuple[Floats, Ints]:
+        """The network's inputs and their labels."""
+        ones, labels = self.vectors(number)
+        places = np.random.default_rng([self._seed, number + 1, 1]).random(ones.shape, np.float32)
+        return to_inputs(ones, places, self._settings), labels
+
+    def vectors(self, number: int) -> tuple[Bools, Ints]:
+        """A batch while it is still bits."""
         random, labels = np.random.default_rng([self._seed, number + 1]), self._labels[number]
         ones = self._codebook.present[labels % self._invalid_label]
         pending = (labels == self._invalid_label).nonzero()[0]
@@ -67,7 +75,7 @@ class DataSet:
             ones[pending] = offspring = self._breed(len(pending), random)
             pending = pending[np.unique(self._valid.decide(Evidence(offspring, offspring)).row)]
         ones[pending] = False  # No signature is empty, so this vector is always invalid.
-        return to_inputs(ones, random.random(ones.shape, np.float32), self._settings), labels
+        return ones, labels
 
     def _breed(self, count: int, random: np.random.Generator) -> Bools:
         """Selection, crossover at the middle, and mutation."""
@@ -114,12 +122,13 @@ class Training:
     def steps(self) -> Iterator[float]:
         """Train, yielding each step's loss."""
         kept: dict[int, tuple[Floats, Ints]] = {}
-        for _ in range(self._settings.epochs):
-            for number in self._random.permutation(len(self.data.training)).tolist():
-                batch = kept.get(number) or self.data.batch(number)
-                if self._keeps_batches:
-                    kept[number] = batch
-                yield self.descent.step(*batch, self._settings.learning_rate)
+        with self.descent.threads():
+            for _ in range(self._settings.epochs):
+                for number in self._random.permutation(len(self.data.training)).tolist():
+                    batch = kept.get(number) or self.data.batch(number)
+                    if self._keeps_batches:
+                        kept[number] = batch
+                    yield self.descent.step(*batch, self._settings.learning_rate)
 
     def error(self) -> float:
         """The share of the test set that is classified wrongly: equation 12."""

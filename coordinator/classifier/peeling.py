@@ -63,7 +63,7 @@ class FirstLayer:
         self._codebook = codebook
         entries = codebook.entries
         # A bit that many signatures share also turns up in failures that have none.
-        chance = channel.stray + channel.noise.novel * codebook.present.mean(axis=0)
+        chance = channel.stray.mean(axis=0) + channel.noise.novel * codebook.present.mean(axis=0)
         self._weight = -np.log(chance.clip(max=0.9))[entries.bit]
         self._if_seen, self._if_missing = np.log1p(-channel.lost), np.log(channel.lost)
 

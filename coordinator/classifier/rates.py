@@ -17,7 +17,10 @@ _PRIOR_EXAMPLES = 4
 
 @dataclass(frozen=True)
 class Rates:
-    """`lost` broadcasts to (signatures, bits), and `stray` to (bits,)."""
+    """Each broadcasts to (failures, bits), so it may also be one number or one for each bit.
+
+    `lost` is read at a failure's own bits, and `stray` at all the others.
+    """
 
     lost: ArrayLike
     stray: ArrayLike
@@ -33,32 +36,34 @@ class Rates:
         bits: ArrayLike,
         labels: ArrayLike,
         known: ArrayLike | None = None,
+        owners: ArrayLike | None = None,
     ) -> "Rates":
-        """From example vectors, each labelled with the row of `signatures` that it should show.
+        """From example vectors, each labelled with the number of its failure.
 
-        Each rate starts at the mean over all bits and moves as its own examples come in, so a
-        few are enough.
+        Each rate starts at the mean over all failures and moves as its own examples come in, so
+        a few are enough. An example is held against its failure's best-matched signature.
         """
-        present = as_bits(signatures, "signatures")
-        ones = as_bits(bits, "bits", present.shape[1])
-        told = np.ones_like(ones) if known is None else as_bits(known, "known", ones.shape[1])
-        rows = np.asarray(labels)
-        if rows.shape != (len(ones),) or not np.isin(rows, range(len(present))).all():
-            raise InputError(f"labels needs a number from 0 to {len(present) - 1} for each vector.")
+        codebook = Codebook.of(signatures, owners=owners)
+        ones = as_bits(bits, "bits", codebook.bits)
+        told = np.ones_like(ones) if known is None else as_bits(known, "known", codebook.bits)
+        failures, last = np.asarray(labels), codebook.failures - 1
+        if failures.shape != (len(ones),) or not np.isin(failures, range(last + 1)).all():
+            raise InputError(f"labels needs a number from 0 to {last} for each vector.")
         if told.shape != ones.shape:
             raise InputError("known needs a row for each vector.")
-        rows = rows.astype(np.intp)
-        due, spare = present[rows] & told, ~present[rows] & told
+        failures = failures.astype(np.intp)
+        shares = codebook.overlap(ones & told) / codebook.entries.sizes
+        own = codebook.present[np.where(codebook.owners == failures[:, None], shares, -1).argmax(1)]
 
-        def by_signature(marks: Bools) -> Floats:
-            counts = np.zeros(present.shape)
-            np.add.at(counts, rows, marks)
-            return counts
+        def rates(happened: Bools, could: Bools) -> Floats:
+            events, chances = np.zeros((2, codebook.failures, codebook.bits))
+            np.add.at(events, failures, happened & could)
+            np.add.at(chances, failures, could)
+            overall = (events.sum() + 0.5) / (chances.sum() + 5)
+            by_bit = _shrunk(events.sum(axis=0), chances.sum(axis=0), overall)
+            return _shrunk(events, chances, by_bit)
 
-        return cls(
-            lost=_shrunk(by_signature(due & ~ones), by_signature(due)),
-            stray=_shrunk((spare & ones).sum(axis=0), spare.sum(axis=0)),
-        )
+        return cls(lost=rates(~ones, own & told), stray=rates(ones, ~own & told))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,26 +74,28 @@ class Channel:
     lost: Floats
     """For each of `Codebook.entries`."""
     stray: Floats
-    """For each bit."""
+    """(failures, bits), or a single row where the failure makes no difference."""
 
     @classmethod
     def of(cls, codebook: Codebook, noise: Noise, rates: Rates | None = None) -> "Channel":
         rates = rates or Rates.of(noise, codebook.bits)
-        lost = _spread(rates.lost, codebook.present.shape, "lost")[codebook.present]
-        stray = _spread(rates.stray, (codebook.bits,), "stray")
+        shape, entries = (codebook.failures, codebook.bits), codebook.entries
+        lost = _spread(rates.lost, shape, "lost")[codebook.owners[entries.signature], entries.bit]
+        stray = _spread(rates.stray, shape, "stray")
+        if (stray == stray[0]).all():
+            stray = stray[:1]
         return cls(noise, *(rate.clip(LEAST_RATE, 1 - LEAST_RATE) for rate in (lost, stray)))
 
 
-def _shrunk(events: Floats, chances: Floats) -> Floats:
-    mean = (events.sum() + 0.5) / (chances.sum() + 5)
-    return np.asarray((events + _PRIOR_EXAMPLES * mean) / (chances + _PRIOR_EXAMPLES))
+def _shrunk(events: Floats, chances: Floats, prior: Floats) -> Floats:
+    return np.asarray((events + _PRIOR_EXAMPLES * prior) / (chances + _PRIOR_EXAMPLES))
 
 
 def _spread(rates: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
     try:
         values = np.asarray(rates, np.float64)
         spread = np.broadcast_to(values, shape)
-    except ValueError:
+    except (TypeError, ValueError):
         raise InputError(f"the {name} rates must be numbers that broadcast to {shape}.") from None
     if not ((values >= 0) & (values <= 1)).all():
         raise InputError(f"the {name} rates must be from 0 to 1.")

@@ -55,7 +55,7 @@ class PaperSettings(Model):
     beta1: Rate = 0.9
     beta2: Rate = 0.999
     epsilon: float = Field(default=1e-7, gt=0)
-    mutation: Rate = 0.5
+    mutation: Rate = 0.1
     """The largest share of a vector's bits that one mutation flips."""
     scaling: Annotated[Literal["vector", "feature"], AnyCase] = "vector"
     """Whether min-max scaling takes its bounds from each vector or from each feature."""

@@ -1,5 +1,6 @@
 """The whole answer for one vector: what is named, on which bits, and what came second."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,6 +69,25 @@ def judge(
     namer: Namer, ones: int, known: int, kind: str | None = None, ignored: Ignored = ()
 ) -> Verdict:
     """`Namer.name`, with the evidence."""
+    return _verdict(namer, namer.name(ones, known, kind, ignored), ones, known, kind, ignored)
+
+
+def judge_all(
+    namer: Namer, vectors: Sequence[tuple[int, int]], kind: str | None = None
+) -> Iterator[Verdict]:
+    """`judge` for many pairs of `ones` and `known`."""
+    for namings, (ones, known) in zip(namer.name_all(vectors, kind), vectors, strict=True):
+        yield _verdict(namer, namings, ones, known, kind, ())
+
+
+def _verdict(
+    namer: Namer,
+    namings: Sequence[Naming],
+    ones: int,
+    known: int,
+    kind: str | None,
+    ignored: Ignored,
+) -> Verdict:
     ones, skipped, failures = ones & known, dict(ignored), namer.federation.failures
 
     def match(signature: Signature) -> Match:
@@ -75,25 +95,26 @@ def judge(
         rest = signature.present & ~seen
         return Match(failures[signature.failure], signature, seen, rest & known, rest & ~known)
 
-    namings: list[Naming] = list(namer.name(ones, known, kind, ignored))
     priorities, unexplained = namer.priorities(namings), ones
     for naming in namings:
         unexplained &= ~naming.seen
-    rivals = (
-        match(signature)
-        for signature in namer.federation.signatures
-        if ones & signature.present
-        and not ones & signature.absent
+    rivals = [
+        signature
+        for signature in namer.touched_by(ones)
+        if not ones & signature.absent
         and signature.failure not in priorities
         and failures[signature.failure].occurs_at(kind)
-    )
+        and ones & signature.present & ~skipped.get(signature.index, 0)
+    ]
+
+    def fit(signature: Signature) -> tuple[int, int]:
+        seen = (ones & signature.present & ~skipped.get(signature.index, 0)).bit_count()
+        # At the usual rates a seen bit is worth about two missing ones.
+        missing = (known & signature.present).bit_count() - seen
+        return 2 * seen - missing, -len(signature.sequence)
+
     return Verdict(
         tuple(Named(match(n.signature), n.confidence, priorities[n.failure.name]) for n in namings),
         unexplained,
-        max((rival for rival in rivals if rival.seen), key=_fit, default=None),
+        match(max(rivals, key=fit)) if rivals else None,
     )
-
-
-def _fit(match: Match) -> tuple[int, int]:
-    # At the usual rates a seen bit is worth about two missing ones.
-    return 2 * match.seen.bit_count() - match.missing.bit_count(), -match.unknown.bit_count()

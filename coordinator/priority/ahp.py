@@ -31,6 +31,10 @@ class Clash:
     def factor(self) -> float:
         return max(self.judged / self.implied, self.implied / self.judged)
 
+    def __str__(self) -> str:
+        ratios = f"is judged {self.judged:.3g}, but all the judgements imply {self.implied:.3g}"
+        return f"{self.first} against {self.second} {ratios}"
+
 
 @dataclass(frozen=True, slots=True)
 class Group:

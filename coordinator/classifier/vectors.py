@@ -1,0 +1,126 @@
+"""Vectors as people write them: on a command line, or as the rows of a CSV file."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from coordinator.federation import Federation, Layout
+from corrobit.bits import mask_of
+from corrobit.errors import InputError
+from corrobit.tables import MAX_BYTES, Table, column_name
+from corrobit.text import read_text, suggest
+
+_ONE = ("1", "1.0", "1,0", "1.00", "true", "yes")
+_ZERO = ("0", "0.0", "0,0", "0.00", "false", "no")
+_UNKNOWN = ("", "?", "-", "unknown", "na", "n/a", "#n/a", "nan", "null", "none")
+_DIGITS = dict.fromkeys(_ONE, "1") | dict.fromkeys(_ZERO, "0") | dict.fromkeys(_UNKNOWN, "?")
+_BIT_NAME = re.compile(r".*[^\d.].*\.\d+")
+
+
+class Vector(NamedTuple):
+    ones: int
+    known: int
+    kind: str | None = None
+    label: str | None = None
+
+
+def from_words(layout: Layout, ones: Iterable[str], unknown: Iterable[str] = ()) -> Vector:
+    """`ones` is the names of the bits at 1, or a 0, 1 or ? for every bit.
+
+    `unknown` is names of bits, or of vendors.
+    """
+    words = _words(ones)
+    if words and re.fullmatch("[01?]+", digits := "".join(words)):
+        if len(digits) != len(layout.bits):
+            message = (
+                f"the vector has {len(digits)} bits, but the federation has {len(layout.bits)}."
+            )
+            raise InputError(
+                f"{message} Give every bit, or name those at 1, like {layout.bits[0]}."
+            )
+        raised, known = _masks(digits)
+    else:
+        raised, known = mask_of(map(layout.position, words)), (1 << len(layout.bits)) - 1
+    for word in _words(unknown):
+        if "." not in word and word not in layout.masks:
+            raise InputError(f'"{word}" is no vendor. {suggest(word, layout.masks)}')
+        known &= ~(layout.masks.get(word) or 1 << layout.position(word))
+    if both := layout.names(raised & ~known):
+        raise InputError(f"{both[0]} is both 1 and unknown. Choose one.")
+    return Vector(raised, known)
+
+
+def kind_of(federation: Federation, kind: str | None, scope: str | None) -> str | None:
+    """The kind that was given, or else the scope's."""
+    if scope and scope not in federation.scopes:
+        raise InputError(f'"{scope}" is no scope. {suggest(scope, federation.scopes)}')
+    if not kind:
+        return federation.scopes[scope].kind if scope else None
+    kinds = {it.kind for it in (*federation.failures.values(), *federation.scopes.values())}
+    if kind.lower() not in kinds:
+        raise InputError(f'"{kind}" is no kind. {suggest(kind, sorted(filter(None, kinds)))}')
+    return kind.lower()
+
+
+def read(path: Path, federation: Federation, default_kind: str | None = None) -> list[Vector]:
+    """A table with a column for each bit, or with the columns `ones` and `unknown`.
+
+    `id`, `scope` and `kind` are optional. A bit that has no column is unknown.
+    """
+    layout, text = federation.layout, read_text(path, MAX_BYTES)
+    table = Table.parse(text, path, [_first_column(text, layout)])
+    columns = _bit_columns(table, layout)
+    vectors, kinds = [], {("", ""): default_kind}
+    for line, row in table:
+        try:
+            if columns is None:
+                ones, known, _, _ = from_words(layout, [row["ones"]], [row.get("unknown", "")])
+            else:
+                ones, known = _masks("".join([_digit(row, column) for column in columns]))
+            if (place := (row.get("kind", ""), row.get("scope", ""))) not in kinds:
+                kinds[place] = kind_of(federation, *place)
+        except InputError as error:
+            raise InputError(str(error), path, line) from None
+        vectors.append(Vector(ones, known, kinds[place], row.get("id") or str(len(vectors) + 1)))
+    if not vectors:
+        raise InputError("has no vector. Add a row for each under the header.", path)
+    return vectors
+
+
+def _first_column(text: str, layout: Layout) -> str:
+    """A column by which to find the header, whichever form the table has."""
+    vendors = "|".join(map(re.escape, layout.widths))
+    found = re.search(rf"(?<![\w-])(ones|({vendors})\.\d+)\b", text, re.IGNORECASE)
+    return column_name(found[1]) if found else "ones"
+
+
+def _bit_columns(table: Table, layout: Layout) -> list[str] | None:
+    """Each bit's column, or "" where it has none."""
+    if "ones" in table.columns:
+        return None
+    columns = [""] * len(layout.bits)
+    for heading, column in zip(table.headings, table.columns, strict=True):
+        if _BIT_NAME.fullmatch(heading):
+            try:
+                columns[layout.position(heading)] = column
+            except InputError as error:
+                raise InputError(f"in the header, {error}", table.path) from None
+    return columns
+
+
+def _digit(row: dict[str, str], column: str) -> str:
+    cell = row.get(column, "")
+    if digit := _DIGITS.get(cell) or _DIGITS.get(cell.lower()):
+        return digit
+    raise InputError(f'{column} is "{cell[:40]}". Use 1, 0, or ? for unknown.')
+
+
+def _masks(digits: str) -> tuple[int, int]:
+    backwards = digits[::-1]
+    known = backwards.replace("0", "1").replace("?", "0")
+    return int(backwards.replace("?", "0"), 2), int(known, 2)
+
+
+def _words(texts: Iterable[str]) -> list[str]:
+    return [word for text in texts for word in re.findall(r"[^\s,;]+", text.lower())]
