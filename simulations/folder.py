@@ -1,0 +1,51 @@
+"""A folder that holds a whole federation: `federation.yaml` and each vendor's `VENDOR.yaml`."""
+
+import logging
+from pathlib import Path
+
+from coordinator.engine.intake import SetAside
+from coordinator.federation import Federation
+from coordinator.federation.model import file_in
+from corrobit.errors import InputError
+from corrobit.text import suggest
+from simulations.examples import EXAMPLES
+from vendor_node.settings import NodeSettings
+
+log = logging.getLogger(__name__)
+
+_MAX_WARNINGS = 10
+
+
+class Folder:
+    def __init__(self, path: Path):
+        """`path` may also be the name of an example that comes with Corrobit."""
+        if not path.exists() and len(path.parts) == 1 and (EXAMPLES / path).is_dir():
+            path = EXAMPLES / path
+        self.path = file_in(path).parent
+        self.federation = Federation.load(path)
+        self.nodes: dict[str, NodeSettings] = {}
+        """By vendor. A vendor without a file has no node, and its bits stay unknown."""
+        for vendor, width in self.federation.layout.widths.items():
+            if (file := self._file(vendor)).exists():
+                settings = self.nodes[vendor] = NodeSettings.load(file)
+                if settings.vendor.lower() != vendor:
+                    raise InputError(f'is for "{settings.vendor}". Write vendor: {vendor}', file)
+                settings.check_width(width)
+
+    def vendor(self, written: str) -> str:
+        """The vendor that a person named, which must have a node."""
+        vendor, vendors = written.strip().lower(), self.federation.layout.widths
+        if vendor not in vendors:
+            raise InputError(f'"{written}" is no vendor. {suggest(vendor, vendors)}')
+        if vendor not in self.nodes:
+            raise InputError("does not exist. Add the vendor's node file.", self._file(vendor))
+        return vendor
+
+    def warn_of(self, set_aside: list[tuple[str, SetAside]]) -> None:
+        """As a live coordinator would, say which changes could not be used."""
+        for vendor, change in set_aside[:_MAX_WARNINGS]:
+            message = "%s's inventory has the scope %r, which the federation lacks: it is set aside"
+            log.warning(message, vendor, change.scope)
+
+    def _file(self, vendor: str) -> Path:
+        return self.path / f"{vendor}.yaml"

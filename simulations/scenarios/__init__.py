@@ -1,0 +1,1 @@
+"""Tests of a federation: timed lines, readings and actions, with the pages that they must give."""

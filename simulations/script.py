@@ -1,0 +1,197 @@
+"""Federations for scripts: toy vendors as callables, in one process, on a virtual clock."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from coordinator import federation as operators
+from coordinator.engine import Summary, entries
+from coordinator.federation import Scope
+from coordinator.federation.file import FailureEntry
+from corrobit.bits import NO_KNOWN_FAILURE, Change, Result, Value, mask_of
+from corrobit.config import explain
+from corrobit.errors import InputError
+from corrobit.text import suggest
+from corrobit.times import parse_duration, parse_time
+from simulations.world import World
+
+Detect = Callable[[Any], Any]
+"""Gives a bit, or a sequence of bits. A bit is true, false, or None for unknown."""
+
+_START = parse_time("2030-01-01T00:00:00Z")
+_SIGNATURE_KEYS = ("present", "absent", "within", "ordered")
+_NOTHING = object()
+
+
+@dataclass(frozen=True)
+class Vendor:
+    """One party. Neither its detectors nor its `decode` is ever handed to the coordinator."""
+
+    detect: Detect | Sequence[Detect]
+    """One callable for all its bits, or a list with one for each."""
+    decode: Mapping[int, Any] = field(default_factory=dict)
+    """What each failure id means to this vendor."""
+    bits: int | None = None
+    """Its width. By default, as many as it has callables or as the signatures use."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A result as one vendor reads it."""
+
+    scope: str
+    failure: int
+    meaning: Any
+    """From the vendor's `decode`; None if that does not have this failure."""
+    rank: int
+    resolved: bool
+    incident: str
+
+
+class Federation:
+    """The real engine and classifier, with no file, socket or certificate.
+
+    `failures` and `settings` are what `federation.yaml` would hold. For brevity, a failure may be
+    just a list of bits, one signature's keys may stand in the failure itself, and ids count from 1.
+    """
+
+    def __init__(
+        self,
+        vendors: Mapping[str, Vendor | Detect | Sequence[Detect]],
+        failures: Mapping[str, Sequence[str] | Mapping[str, Any]],
+        scopes: Iterable[str | Scope] = ("here",),
+        **settings: Any,
+    ):
+        self._vendors = {
+            name.lower(): it if isinstance(it, Vendor) else Vendor(it)
+            for name, it in vendors.items()
+        }
+        written = {
+            name: _failure(id, name, it) for id, (name, it) in enumerate(failures.items(), 1)
+        }
+        widths = {
+            name: {"bits": _width(name, it, written.values())} for name, it in self._vendors.items()
+        }
+        self._federation = operators.Federation.of(
+            {"name": "simulation", "vendors": widths, "failures": written, **settings},
+            [Scope(it) if isinstance(it, str) else it for it in scopes],
+        )
+        self._world = World(self._federation)
+        self.now = _START
+        """The virtual time, in seconds since 1970."""
+        self.results: dict[str, list[Decoded]] = {name: [] for name in self._vendors}
+        """All that each vendor has decoded, resolves included."""
+        self._open: dict[tuple[str, str], dict[str, Decoded]] = {}
+
+    def observe(
+        self,
+        data: Any = _NOTHING,
+        *,
+        private: Mapping[str, Any] | None = None,
+        scope: str | None = None,
+        wait: float | str | None = None,
+    ) -> dict[str, list[Decoded]]:
+        """Show `data` to every vendor, and each item of `private` to that vendor instead.
+
+        Then `wait` passes (by default `settle`, so that pages go out). Returns the results that
+        each vendor then holds open at the scope, by rank.
+        """
+        scopes = self._federation.scopes
+        if scope is None and len(scopes) > 1:
+            raise InputError("This federation has several scopes. Say where with scope=.")
+        if (scope := scope or next(iter(scopes))) not in scopes:
+            raise InputError(f'"{scope}" is no scope. {suggest(scope, scopes)}')
+        shown = {} if data is _NOTHING else dict.fromkeys(self._vendors, data)
+        shown |= {self._vendor(name): it for name, it in (private or {}).items()}
+        # All detectors run first, so that one that raises leaves the federation as it was.
+        batches = {name: self._detect(name, it, scope) for name, it in shown.items()}
+        for name, changes in batches.items():
+            self._world.send(name, changes, self.now)
+        self.wait(self._federation.settings.settle if wait is None else wait)
+        return {
+            name: sorted(self._open.get((name, scope), {}).values(), key=lambda it: it.rank)
+            for name in self._vendors
+        }
+
+    def wait(self, duration: float | str) -> None:
+        """Let seconds, or a duration such as "5m", pass."""
+        seconds = parse_duration(duration) if isinstance(duration, str) else duration
+        if not 0 <= seconds < 1e10:
+            raise InputError(f"{duration} is not a duration. Give 0 or more seconds.")
+        self.now += seconds
+        self._world.advance(self.now)
+        for name, results in self._world.results.items():
+            for result in results:
+                self._decode(name, result)
+            results.clear()
+
+    def fall_silent(self, vendor: str) -> None:
+        """Turn all of a vendor's bits unknown, each until the vendor next observes its scope."""
+        self._world.tell(entries.FellSilent(self.now, self._vendor(vendor), 1))
+        self.wait(0)
+
+    @property
+    def incidents(self) -> list[Summary]:
+        """The operator's view, as `corrobit-sim replay --json` prints it."""
+        return self._world.incidents()
+
+    def _vendor(self, name: str) -> str:
+        if name.lower() not in self._vendors:
+            raise InputError(f'"{name}" is no vendor. {suggest(name, self._vendors)}')
+        return name.lower()
+
+    def _detect(self, name: str, data: Any, scope: str) -> list[Change]:
+        detect, width = self._vendors[name].detect, self._federation.layout.widths[name]
+        answer = detect(data) if callable(detect) else [each(data) for each in detect]
+        if hasattr(answer, "tolist"):
+            answer = answer.tolist()
+        bits = list(answer) if isinstance(answer, Iterable) else [answer]
+        if len(bits) > width:
+            raise InputError(
+                f"{name} gave {len(bits)} bits, but has {width}. Use Vendor(..., bits={len(bits)})."
+            )
+        if odd := [bit for bit in bits if bit not in (None, 0, 1)]:
+            raise InputError(f"{name} gave {odd[0]!r:.40} for a bit. Give True, False or None.")
+        values = [Value.UNKNOWN if it is None else Value.ONE if it else Value.ZERO for it in bits]
+        masks = {it: mask_of(n for n, value in enumerate(values) if value is it) for it in Value}
+        return [Change(scope, mask, value, self.now) for value, mask in masks.items() if mask]
+
+    def _decode(self, name: str, result: Result) -> None:
+        unnamed = "No known failure" if result.failure == NO_KNOWN_FAILURE else None
+        meaning = self._vendors[name].decode.get(result.failure, unnamed)
+        decoded = Decoded(
+            result.scope, result.failure, meaning, result.rank, result.resolved, result.incident
+        )
+        self.results[name].append(decoded)
+        standing = self._open.setdefault((name, result.scope), {})
+        standing[result.incident] = decoded
+        if result.resolved:
+            del standing[result.incident]
+
+
+def _failure(id: int, name: str, written: Sequence[str] | Mapping[str, Any]) -> FailureEntry:
+    entry: dict[str, Any] = {
+        "id": id,
+        **(written if isinstance(written, Mapping) else {"present": written}),
+    }
+    if signature := {key: entry.pop(key) for key in _SIGNATURE_KEYS if key in entry}:
+        entry["signatures"] = [signature, *entry.get("signatures", ())]
+    try:
+        return FailureEntry.model_validate(entry)
+    except ValidationError as error:
+        raise InputError(f"{name}: {explain(error)[1]}") from None
+
+
+def _width(name: str, vendor: Vendor, failures: Iterable[FailureEntry]) -> int:
+    if vendor.bits is not None:
+        return vendor.bits
+    if not callable(vendor.detect):
+        return len(vendor.detect)
+    bits = (bit.lower().rpartition(".") for it in failures for bit in _bits_in(it))
+    return max((int(n) for owner, _, n in bits if owner == name and n.isdecimal()), default=0) + 1
+
+
+def _bits_in(failure: FailureEntry) -> list[str]:
+    return [bit for it in failure.signatures for bit in (*it.present, *it.absent)]

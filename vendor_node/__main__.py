@@ -1,0 +1,3 @@
+from vendor_node.cli import main
+
+main()
