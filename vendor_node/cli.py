@@ -1,5 +1,7 @@
 """The `corrobit-node` command."""
 
+import gc
+
 from corrobit import cli
 from vendor_node.commands import disclosure, explain, reset, run, status
 
@@ -16,4 +18,6 @@ app = cli.program(
 
 
 def main() -> None:
+    # A node makes millions of short-lived tuples, and few cycles to look for.
+    gc.set_threshold(200_000)
     cli.run(app)

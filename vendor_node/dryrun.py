@@ -1,10 +1,12 @@
 """`corrobit-node run --dry-run`: what would leave for some recorded files, with nothing sent."""
 
+import bisect
 import gc
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from math import nan
 from pathlib import Path
 
 from corrobit.bits import Change, Value, numbers_in
@@ -25,25 +27,24 @@ def dry_run(
     now: float | None,
     as_json: bool,
 ) -> None:
+    """Print a line for each change: its scope and time, and the bits that are then 1 there."""
     if not logs and not readings:
         raise InputError("a dry run needs something to read. Add --log FILE or --readings FILE.")
     monitor = Monitor(settings)
-    # The run makes millions of short-lived tuples, and no cycles worth looking for so often.
-    gc.freeze()
-    gc.set_threshold(100_000)
-    width = max(map(len, monitor.inventory.devices_at), default=0)
-    quoted = cache(json.dumps)
-    lines = [] if as_json else [f"{'TIME':<32}  {'SCOPE':<{width}}  ONES\n"]
-    for scope, time, ones, unknown in _states(play(monitor, logs, readings, now)):
+    gc.freeze()  # The settings live to the end, so the collector need not walk them again.
+    scopes = monitor.inventory.devices_at
+    width = max(map(len, [*scopes, "SCOPE"]))
+    label: Callable[[str], str] = json.dumps if as_json else lambda it: printable(it).ljust(width)
+    lines = [] if as_json else [f"{'TIME':<32}  {label('SCOPE')}  ONES\n"]
+    moments = play(monitor, logs, readings, now)
+    for scope, time, ones, unknown in _states(moments, {it: label(it) for it in scopes}):
         if as_json:
             lines.append(
-                f'{{"scope": {quoted(scope)}, "time": "{_iso(time)}", '
-                f'"ones": [{_listed(ones)}], "unknown": [{_listed(unknown) if unknown else ""}]}}\n'
+                f'{{"scope": {scope}, "time": "{time}", "ones": [{ones}], "unknown": [{unknown}]}}\n'
             )
         else:
-            note = f"  (turned unknown: {_listed(unknown)})" if unknown else ""
-            bits = _listed(ones) or "-"
-            lines.append(f"{_iso(time):<32}  {printable(scope):<{width}}  {bits}{note}\n")
+            note = f"  (turned unknown: {unknown})" if unknown else ""
+            lines.append(f"{time:<32}  {scope}  {ones or '-'}{note}\n")
         if len(lines) >= _LINES_PER_WRITE:
             sys.stdout.write("".join(lines))
             lines.clear()
@@ -51,26 +52,34 @@ def dry_run(
     monitor.counters.report(settings.vendor)
 
 
-def _states(moments: Iterable[tuple[float, list[Change]]]) -> Iterator[tuple[str, float, int, int]]:
-    """A scope's ones after each change, and the bits that the change made unknown."""
-    ones: dict[str, int] = {}
-    one, zero = Value.ONE, Value.ZERO
+def _states(
+    moments: Iterable[tuple[float, list[Change]]], labels: dict[str, str]
+) -> Iterator[tuple[str, str, str, str]]:
+    """As text: each change's scope and time, the ones after it, and what it made unknown."""
+    # Each scope's ones are kept in order both as numbers and as text, so that a line is one join.
+    scopes: dict[str, tuple[str, list[int], list[str]]]
+    scopes = {scope: (label, [], []) for scope, label in labels.items()}
+    spelled = lru_cache(maxsize=8192)(_spelled)
+    one, unknown, latest, stamp = Value.ONE, Value.UNKNOWN, nan, ""
     for _, changes in moments:
-        unknown, following, count = 0, 0, len(changes)
         for scope, bits, value, time in changes:
-            before = ones.get(scope, 0)
-            after = ones[scope] = before | bits if value is one else before & ~bits
-            if value is not one and value is not zero:
-                unknown |= bits
-            following += 1
-            # Neighbouring rows with one scope and time are one change.
-            if following == count or changes[following][::3] != (scope, time):
-                yield scope, time, after, unknown
-                unknown = 0
+            label, numbers, texts = scopes[scope]
+            for number, text in spelled(bits) if numbers or value is one else ():
+                at = bisect.bisect_left(numbers, number)
+                if at < len(numbers) and numbers[at] == number:
+                    if value is not one:
+                        del numbers[at], texts[at]
+                elif value is one:
+                    numbers.insert(at, number)
+                    texts.insert(at, text)
+            if time != latest:
+                latest, stamp = time, _iso(time)
+            lost = ", ".join(text for _, text in spelled(bits)) if value is unknown else ""
+            yield label, stamp, ", ".join(texts), lost
 
 
-def _listed(bits: int) -> str:
-    return str(numbers_in(bits))[1:-1]
+def _spelled(bits: int) -> list[tuple[int, str]]:
+    return [(number, str(number)) for number in numbers_in(bits)]
 
 
 def _iso(time: float) -> str:

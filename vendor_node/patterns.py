@@ -1,5 +1,6 @@
 """A detector's regular expression: compiled by RE2, and the text that any match must hold."""
 
+import difflib
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -17,13 +18,15 @@ _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 _OPTIONS.max_mem = 1 << 20
 UNANCHORED = re2._re2.RE2.Anchor.UNANCHORED
+ANCHORED = re2._re2.RE2.Anchor.ANCHOR_START
 
 # RFC 3164 counts the program's tag as message and RFC 5424 as header, so `^` fits either place.
 _START = re.compile(r"^(\(\?[a-zA-Z]+\))?\^")
 _OPTIONAL_TAG = r"\1^(?:[^\\s:]+ ?: +)?"
+_FLAGS = re.compile(r"\(\?[a-zA-Z-]*\)")
 _FOLDS_CASE = re.compile(r"\(\?[a-zA-Z]*i")
 _TOKEN = re.compile(
-    r"(?P<text>(?:[^\\.^$*+?{\[()|]|\\[^0-9A-Za-z])+)"
+    r"(?P<text>(?:[^\\.^$*+?{\[()|]++|\\[^0-9A-Za-z])+)"
     r"|(?P<repeat>(?:[*+?]|\{\d+(?:,\d*)?\})\??)"
     r"|(?P<flags>\(\?[a-zA-Z-]*\))"
     r"|(?P<open>\((?:\?P?<\w+>|\?[a-zA-Z-]*:)?)|(?P<close>\))|(?P<bar>\|)"
@@ -39,17 +42,41 @@ def compiled(pattern: str) -> Any:
     return re2._re2.RE2(_START.sub(_OPTIONAL_TAG, pattern).encode(), _OPTIONS)
 
 
+@cache
+def split(pattern: str) -> tuple[str, str]:
+    """The plain text that every match starts with, and a pattern for what follows it.
+
+    Finding that text and matching from its end is several times faster than a search by RE2.
+    """
+    tokens = _TOKEN.finditer(pattern)
+    head = next(tokens, None)
+    if head is None or head.lastgroup != "text":
+        return "", pattern
+    rest, depth = pattern[head.end() :], 0
+    for token in tokens:
+        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
+        if token.lastgroup == "bar" and not depth:
+            return "", pattern
+    if rest.startswith(("*", "+", "?", "{")) or "\\Q" in rest or _START.match(rest) or _FLAGS.match(rest):
+        return "", pattern
+    return _unescaped(head[0]), rest
+
+
 def groups(pattern: str) -> dict[bytes, int]:
-    return dict(compiled(pattern).NamedCapturingGroups())
+    return dict(compiled(split(pattern)[1]).NamedCapturingGroups())
 
 
 def _checked(pattern: str) -> str:
     if not pattern.strip():
         raise ValueError("is empty, so it would match every line. Write the text to look for.")
-    if not compiled(pattern).ok():
+    if not compiled(split(pattern)[1]).ok():
         cause = compiled(pattern).error().decode(errors="replace")
         fix = "Patterns are RE2: no look-around or back-references. Put \\ before a plain ( or [."
         raise ValueError(f"is not a valid pattern: {cause}. {fix}")
+    if others := groups(pattern).keys() - {b"device", b"component"}:
+        name = min(others).decode()
+        if difflib.get_close_matches(name.lower(), ["device", "component"], cutoff=0.8):
+            raise ValueError(f'captures "{name}". Name the group "device" or "component".')
     return pattern
 
 
@@ -58,12 +85,6 @@ Pattern = Annotated[str, AfterValidator(_checked)]
 
 def folds_case(pattern: str) -> bool:
     return _FOLDS_CASE.search(pattern) is not None
-
-
-def plain_text(pattern: str) -> str | None:
-    """The text that a pattern stands for, if it is nothing more."""
-    token = _TOKEN.match(pattern)
-    return _unescaped(pattern) if token and token["text"] == pattern else None
 
 
 def needs(pattern: str) -> list[Need]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vendor_node.counters import Counters
-from vendor_node.patterns import UNANCHORED, compiled, groups, plain_text
+from vendor_node.patterns import ANCHORED, UNANCHORED, compiled, groups, split
 from vendor_node.prefilter import Prefilter
 from vendor_node.syslog.header import MAX_LINE_BYTES, Parser, unwrap
 from vendor_node.syslog.stamps import DAY
@@ -68,17 +68,22 @@ class Scanner:
                 time = instead
             matches: list[Match] = []
             for index in indexes:
-                text, search, device, component = matchers[index]
-                if text:
-                    if message.find(text) >= 0:
-                        matches.append((index, host or sender, b""))
+                head, rest, device, component = matchers[index]
+                if (at := message.find(head)) < 0:
                     continue
-                spans = search(UNANCHORED, message, 0, len(message))
+                if not rest:
+                    matches.append((index, host or sender, b""))
+                    continue
+                size = len(message)
+                spans = rest(ANCHORED if head else UNANCHORED, message, at + len(head), size)
+                if head and spans[0][0] < 0 and message.find(head, at + 1) >= 0:
+                    spans = compiled(self._patterns[index]).Match(UNANCHORED, message, 0, size)
                 if spans[0][0] >= 0:
                     named = message[spans[device][0] : spans[device][1]] if device else None
                     part = message[spans[component][0] : spans[component][1]] if component else b""
                     matches.append((index, named or host or sender, part))
             if matches:
+                counters.matches += len(matches)
                 hits.append((time, matches, repeats, line))
         self._tails[source] = self._tails.get(source, b"")[-4096:] + block[-_LOOK_BACK_BYTES:]
         return hits
@@ -124,8 +129,10 @@ class Scanner:
         return now if fallback is None else fallback
 
 
-def _matcher(pattern: str) -> tuple[bytes | None, Any, int, int]:
-    if text := plain_text(pattern):
-        return text.encode(), None, 0, 0
+def _matcher(pattern: str) -> tuple[bytes, Any, int, int]:
+    """A pattern's first text, a matcher for any more, and the numbers of its two groups."""
+    head, rest = split(pattern)
+    if not rest:
+        return head.encode(), None, 0, 0
     named = groups(pattern)
-    return None, compiled(pattern).Match, named.get(b"device", 0), named.get(b"component", 0)
+    return head.encode(), compiled(rest).Match, named.get(b"device", 0), named.get(b"component", 0)

@@ -93,7 +93,7 @@ class NodeSettings(Model):
     actions: Annotated[tuple[ActionEntry, ...], OneOrMore] = ()
     metrics: HostPort | None = None
     spool: SpoolSettings = Field(default_factory=SpoolSettings)
-    max_tracked: int = Field(200_000, ge=1)
+    max_tracked: int = Field(100_000, ge=1)
 
     _document: Document | None = PrivateAttr(None)
 

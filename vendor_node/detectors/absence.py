@@ -10,6 +10,8 @@ class Absence(LineDetector):
     expect: Pattern
     every: Period
 
+    awaits = True
+
     @property
     def of_whole_devices(self) -> bool:
         """If so, listed devices are awaited from the start, and not only once they are heard."""

@@ -4,9 +4,10 @@ The monitor keeps one state for each device and component. A detector works on e
 and reads no clock: it asks to be woken by setting `due`.
 """
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from math import inf
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -39,6 +40,11 @@ class Detector(Model):
     """Turn unknown after this long without news."""
     tests: tuple[Any, ...] = ()
     """Read by `vendor_node.samples`, which a running node does without."""
+
+    awaits: ClassVar[bool] = False
+    """Whether silence raises it, so that its wait must start again after a source was lost."""
+    asks: ClassVar[bool] = False
+    """Whether its level comes from a model, which `vendor_node.questions` calls."""
 
     def outputs(self) -> tuple[int | None, ...]:
         """The bit of each output. At most one output is on at a time."""
@@ -73,20 +79,20 @@ class LineDetector(Detector):
     def start(self) -> State:
         return State(0)
 
+    @abstractmethod
     def patterns(self) -> tuple[str, ...]:
         """A line that matches several is seen once for each, in this order."""
-        raise NotImplementedError
 
+    @abstractmethod
     def see(self, state: Any, pattern: int, time: float, repeats: int) -> bool:
         """Take a line, and say whether it is an occurrence of the event, which renews a 1."""
-        raise NotImplementedError
 
 
 class ReadingDetector(Detector):
+    @abstractmethod
     def inputs(self) -> tuple[str, ...]:
         """The metrics that it reads."""
-        raise NotImplementedError
 
+    @abstractmethod
     def read(self, state: Any, metric: str, value: float, time: float) -> None:
         """Take a reading, no older than the last. `value` is NaN where there is none."""
-        raise NotImplementedError

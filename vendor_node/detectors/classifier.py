@@ -27,6 +27,8 @@ class LocalClassifier(ReadingDetector):
     timeout: Period = 2.0
     folder: RelativePath = Path()
 
+    asks = True
+
     @model_validator(mode="after")
     def _one_way_to_give_bits(self) -> Self:
         if self.bits and self.bit is not None:

@@ -12,6 +12,7 @@ from typing import Any
 
 from corrobit.bits import Change
 from vendor_node.monitor import Monitor
+from vendor_node.observations import Reading
 from vendor_node.recordings.logs import blocks, device_of
 
 Event = tuple[Any, ...]
@@ -46,25 +47,24 @@ def play(
     monitor.up(_READINGS, "readings", moment)
     yield moment, monitor.take()
     together: list[Any] = []
+    hit = monitor.hit
     for event in itertools.chain(first, events, [(inf,)]):
         at = event[0]
-        if together and (at != together[0][0] or len(event) != 5):
+        if together and (at != together[0][0] or type(event) is not Reading):
             monitor.readings(_READINGS, together, moment)
             together = []
+        while at > moment:
             if changes := monitor.take():
                 yield moment, changes
-        while (deadline := monitor.next_deadline) is not None and deadline < at:
-            moment = deadline if deadline > moment else moment
-            monitor.advance(moment)
-            if changes := monitor.take():
-                yield moment, changes
-        moment = at if at > moment else moment
-        if len(event) == 4:
-            monitor.hit(_LINES, event, moment)
-            if changes := monitor.take():
-                yield moment, changes
-        else:
+            deadline = monitor.next_deadline
+            if deadline is None or deadline >= at:
+                moment = at
+            else:
+                monitor.advance(moment := max(deadline, moment))
+        if type(event) is Reading:
             together.append(event)
+        elif at != inf:
+            hit(_LINES, event, moment)
 
 
 def _hits(
