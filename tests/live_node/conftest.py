@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.live_node.rig import Cable, Coordinator, LiveNode, Process
+from tests.live_node.rig import Cable, Coordinator, LiveNode, Outlet, Process
 
 _SCOPES = [f"s{number}~t" for number in range(1500)]
 
@@ -45,6 +45,11 @@ def new_node(coordinator, tmp_path):
     for node in nodes:
         node.kill()
     assert not [node.log for node in nodes if node.child and "Traceback" in node.log]
+
+
+@pytest.fixture
+def outlet():
+    return Outlet()
 
 
 @pytest.fixture

@@ -1,17 +1,24 @@
 """Real nodes and a real coordinator as processes, and a cable between them that can be cut."""
 
+import asyncio
 import json
 import signal
 import socket
 import subprocess
 import threading
-from contextlib import suppress
+from collections import Counter
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC
 
+import pytest
 import yaml
 
 from corrobit.errors import UnavailableError
 from tests.support import free_port, program, run, wait_for
-from vendor_node.live import control
+from vendor_node.live import control, disclosure
+from vendor_node.live.tasks import stop
+
+PATIENCE = 30
 
 LOSS = {
     "bit": 0,
@@ -44,7 +51,11 @@ class Process:
             assert self.child.poll() is None, self.log
             return condition()
 
-        return wait_for(check, 40)
+        try:
+            return wait_for(check, PATIENCE)
+        except AssertionError as error:
+            error.add_note(self.log)
+            raise
 
     def says(self, text, times=1):
         self.until(lambda: self.log.count(text) >= times)
@@ -153,8 +164,6 @@ class LiveNode(Process):
 
     def sent(self, port, bit):
         """The values that have left for one bit, without repeats."""
-        from vendor_node.live import disclosure
-
         values = []
         for message in disclosure.read(self.folder / "state"):
             for row in disclosure.decode(*message).get("changes", ()):
@@ -217,3 +226,46 @@ def line(message, host="opt1"):
 def append(path, text):
     with path.open("a") as file:
         file.write(text)
+
+
+class Outlet:
+    """Keeps what one source delivers, in place of a node."""
+
+    zone, metrics = UTC, frozenset()
+
+    def __init__(self):
+        self.text, self.values, self.problems = b"", {}, {}
+        self.bookmark, self.losses = {}, Counter()
+
+    @asynccontextmanager
+    async def running(self, source):
+        self.problems.clear()
+        self._task = asyncio.create_task(source.run(self))
+        try:
+            await self.until(lambda: self.problems)
+            yield
+        finally:
+            await stop([self._task])
+
+    async def until(self, condition):
+        async with asyncio.timeout(PATIENCE):
+            while not condition():
+                if (await asyncio.wait([self._task], timeout=0.005))[0]:
+                    pytest.fail(f"the source ended: {self._task.result()}")
+
+    def lines(self, block, sender=None):
+        self.text += block
+
+    old_lines = lines
+
+    def readings(self, readings):
+        self.values |= {reading[1:4]: reading.value for reading in readings}
+
+    def up(self, device=None):
+        self.problems[device] = None
+
+    def down(self, reason, device=None):
+        self.problems[device] = reason
+
+    def lost(self, reason, count=1):
+        self.losses[reason] += count

@@ -52,7 +52,7 @@ class Source(Model):
         """What saved state knows it by. It holds when the node file's `folder` is moved."""
         kind = next(iter(type(self).model_fields))
         where = getattr(self, kind)
-        first, *others = where if isinstance(where, tuple) else [where]
+        first, *others = where if type(where) is tuple else [where]  # An address is a named one.
         if isinstance(first, Path) and first.is_relative_to(folder):
             first = first.relative_to(folder)
         return f"{kind} {first}" + (f" and {len(others)} more" if others else "")

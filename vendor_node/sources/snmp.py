@@ -2,7 +2,9 @@
 
 import math
 import time
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Annotated, Any, Self
 
@@ -46,19 +48,23 @@ class SnmpPoll(Poller):
             access = snmp.UsmUserData(self.user.name, **self.user.keys())
         elif self.community:
             access = snmp.CommunityData("node", self.community.get_secret_value())
-        engine = snmp.SnmpEngine()
+        engines = _Engines()
         outlet.up()
         polls = []
         for target in self.snmp:
             device = self.device or target.host
-            poll = partial(self._poll, engine, access, target, device)
+            poll = partial(self._poll, engines, access, target, device)
             polls.append(self.keep_polling(outlet, str(target), device, poll))
-        try:
+        with closing(engines):
             await race(*polls)
-        finally:
-            engine.close_dispatcher()
 
-    async def _poll(self, engine: Any, access: Any, target: Address, device: str) -> list[Reading]:
+    async def _poll(
+        self, engines: "_Engines", access: Any, target: Address, device: str
+    ) -> list[Reading]:
+        with engines.lend(target if self.user else None) as engine:
+            return await self._ask(engine, access, target, device)
+
+    async def _ask(self, engine: Any, access: Any, target: Address, device: str) -> list[Reading]:
         from pysnmp.error import PySnmpError
         from pysnmp.hlapi.v3arch import asyncio as snmp
 
@@ -78,6 +84,46 @@ class SnmpPoll(Poller):
         if not readings:
             raise UnavailableError("it has none of these OIDs, or does not show them to this user")
         return readings
+
+
+class _Engines:
+    """pysnmp remembers a v3 agent's id for minutes, and cannot talk to one that has a new id.
+
+    So when an agent stops answering, later polls get a new engine.
+    """
+
+    def __init__(self) -> None:
+        self._current: Any = None
+        self._known: set[Address] = set()
+        self._borrowers: Counter[Any] = Counter()
+
+    @contextmanager
+    def lend(self, agent: Address | None) -> Iterator[Any]:
+        from pysnmp.entity.engine import SnmpEngine
+
+        engine = self._current = self._current or SnmpEngine()
+        self._borrowers[engine] += 1
+        try:
+            yield engine
+            if agent and engine is self._current:
+                self._known.add(agent)
+        except BaseException:
+            if agent in self._known:
+                self._current, self._known = None, set()
+            raise
+        finally:
+            self._borrowers[engine] -= 1
+            self._retire()
+
+    def close(self) -> None:
+        self._current = None
+        self._retire()
+
+    def _retire(self) -> None:
+        for engine, borrowers in list(self._borrowers.items()):
+            if not borrowers and engine is not self._current:
+                del self._borrowers[engine]
+                engine.close_dispatcher()
 
 
 async def _read(session: tuple[Any, ...], oid: str) -> dict[str, Any]:

@@ -59,6 +59,11 @@ class User(Model):
             raise FieldError("works only with an `auth_password:`. Add one.", "privacy_password")
         return self
 
+    @property
+    def level(self) -> int:
+        """1 for noAuthNoPriv, 2 for authNoPriv and 3 for authPriv."""
+        return 1 + bool(self.auth_password) + bool(self.privacy_password)
+
     def keys(self) -> dict[str, Any]:
         """As pysnmp takes them."""
         from pysnmp.entity import config

@@ -2,13 +2,15 @@
 
 import asyncio
 import socket
+import ssl
 from collections import defaultdict
-from typing import Annotated, Self, cast
+from contextlib import suppress
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
 from corrobit.config import FieldError, RelativePath
-from vendor_node.live.tasks import doze, forever
+from vendor_node.live.tasks import Crew, doze, race
 from vendor_node.sources import listening
 from vendor_node.sources.base import MAX_CONNECTIONS, Outlet
 from vendor_node.sources.framing import Frames, one_line
@@ -19,6 +21,7 @@ _LARGEST_DATAGRAM = 65535
 _DATAGRAMS_AT_ONCE = 4096
 # In a burst, waiting this long makes blocks large enough to be cheap. A lone line never waits.
 _GATHER = 0.002
+_HANDSHAKE_WITHIN = 10.0
 
 
 class Syslog(LogSource):
@@ -79,47 +82,53 @@ class Syslog(LogSource):
         tls = None
         if self.certificate:
             tls = listening.server_context(self.certificate, self.key, self.authority)
-        senders: set[asyncio.BaseTransport] = set()
-        server = await asyncio.get_running_loop().create_server(
-            lambda: _Connection(outlet, self.device, senders),
-            sock=listener,
-            backlog=MAX_CONNECTIONS,
-            ssl=tls,
-            ssl_handshake_timeout=10 if tls else None,
-        )
+        loop, senders = asyncio.get_running_loop(), Crew()
         outlet.up()
+
+        async def accept() -> None:
+            while True:
+                with suppress(ConnectionAbortedError):
+                    connection, peer = await loop.sock_accept(listener)
+                    if len(senders) < MAX_CONNECTIONS:
+                        device = self.device or listening.sender_name(peer[0])
+                        senders.start(_hear(connection, tls, _Sender(outlet, device)))
+                    else:
+                        outlet.lost("too many connections")
+                        connection.close()
+
         try:
-            await forever()
+            await race(accept(), senders.watch())
         finally:
-            server.close()
-            for sender in list(senders):
-                cast(asyncio.Transport, sender).abort()
-            await asyncio.sleep(0)
+            await senders.dismiss()
 
 
-class _Connection(asyncio.Protocol):
-    def __init__(self, outlet: Outlet, device: str | None, senders: set[asyncio.BaseTransport]):
-        self._outlet, self._device, self._senders = outlet, device, senders
-        self._frames = Frames()
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = transport
-        if peer := transport.get_extra_info("peername"):
-            self._device = self._device or listening.sender_name(peer[0])
-        if len(self._senders) < MAX_CONNECTIONS:
-            self._senders.add(transport)
-        else:
-            self._outlet.lost("too many connections")
-            transport.close()
+class _Sender(asyncio.Protocol):
+    def __init__(self, outlet: Outlet, device: str):
+        self.outlet, self.gone = outlet, asyncio.Event()
+        self._device, self._frames = device, Frames()
 
     def data_received(self, data: bytes) -> None:
-        self._outlet.lines(self._frames.feed(data), self._device)
-        self._outlet.lost("line too long", self._frames.take_cut())
+        self.outlet.lines(self._frames.feed(data), self._device)
+        self.outlet.lost("line too long", self._frames.take_cut())
 
     def eof_received(self) -> None:
-        self._outlet.lines(self._frames.finish(), self._device)
+        self.outlet.lines(self._frames.finish(), self._device)
 
     def connection_lost(self, error: Exception | None) -> None:
-        self._senders.discard(self._transport)
         # Half a line could name another port: et-0/0/1 for et-0/0/12.
-        self._outlet.lost("connection broke in a line", int(bool(self._frames.held)))
+        self.outlet.lost("connection broke in a line", int(bool(self._frames.held)))
+        self.gone.set()
+
+
+async def _hear(connection: socket.socket, tls: ssl.SSLContext | None, sender: _Sender) -> None:
+    try:
+        transport, _ = await asyncio.get_running_loop().connect_accepted_socket(
+            lambda: sender, connection, ssl=tls, ssl_handshake_timeout=tls and _HANDSHAKE_WITHIN
+        )
+    except OSError:
+        sender.outlet.lost("failed TLS handshake")
+        return
+    try:
+        await sender.gone.wait()
+    finally:
+        transport.abort()

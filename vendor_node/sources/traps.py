@@ -1,6 +1,7 @@
 """SNMP traps and informs, v2c and v3, each written as a line: `linkDown ifIndex.3=3 ...`."""
 
 import asyncio
+import socket
 import time
 from typing import Annotated, Any, Self
 
@@ -12,6 +13,8 @@ from vendor_node.sources.base import Outlet, Source
 from vendor_node.sources.events import event_line
 from vendor_node.sources.listening import Endpoint, written_as
 from vendor_node.sources.snmp_access import Oid, User
+
+MAX_SENDERS = 10_000
 
 _UPTIME, _TRAP = "1.3.6.1.2.1.1.3.0", "1.3.6.1.6.3.1.1.4.1.0"
 _STANDARD_NAMES = {
@@ -27,8 +30,7 @@ _STANDARD_NAMES = {
     "1.3.6.1.2.1.31.1.1.1.1": "ifName",
     "1.3.6.1.2.1.31.1.1.1.18": "ifAlias",
 }
-# pysnmp's wildcard: a v3 trap is signed for its sender's engine, whose id need not be listed.
-_ANY_ENGINE = bytes(5)
+_USM = 3
 
 
 class SnmpTraps(Source):
@@ -39,6 +41,8 @@ class SnmpTraps(Source):
     user: Annotated[tuple[User, ...], OneOrMore] = ()
     names: dict[str, Oid] = Field(default_factory=dict)
     device: str | None = None
+    engine_id: Annotated[str, Field(pattern=r"^([0-9a-fA-F]{2}){5,32}$")] | None = None
+    """Ours, for devices that must be told it before they send v3 informs."""
 
     @model_validator(mode="after")
     def _some_way_in(self) -> Self:
@@ -47,30 +51,9 @@ class SnmpTraps(Source):
         return self
 
     async def run(self, outlet: Outlet) -> None:
-        from pysnmp.carrier.asyncio.dgram import udp, udp6
-        from pysnmp.entity import config
-        from pysnmp.entity.rfc3413.ntfrcv import NotificationReceiver
-
-        names = _STANDARD_NAMES | {oid: name for name, oid in self.names.items()}
-
-        def receive(engine: Any, _state: Any, _id: Any, _context: Any, values: Any, _: Any) -> None:
-            message = engine.observer.get_execution_context("rfc3412.receiveMessage:request")
-            sender = listening.sender_name(message["transportAddress"][0])
-            outlet.lines(_line(values, names), self.device or sender)
-
-        engine = self._engine()
-        engine.observer.register_observer(
-            lambda *_: outlet.lost("wrong community, user or password"),
-            "rfc2576.prepareDataElements:sm-failure",
-            "rfc3412.prepareDataElements:sm-failure",
-        )
-        NotificationReceiver(engine, receive)
+        receiver = _Receiver(self, outlet)
         with listening.bind(self.traps) as listener:
-            six = ":" in self.traps.address.host
-            carrier, domain = (udp6.Udp6Transport, udp6) if six else (udp.UdpTransport, udp)
-            config.add_transport(
-                engine, domain.DOMAIN_NAME, carrier().open_server_mode(sock=listener)
-            )
+            receiver.listen(listener)
             outlet.up()
             try:
                 dropped = 0
@@ -79,21 +62,95 @@ class SnmpTraps(Source):
                     before, dropped = dropped, listening.datagrams_dropped(listener)
                     outlet.lost("receive buffer full", (dropped - before) % 2**32)
             finally:
-                engine.close_dispatcher()
+                receiver.engine.close_dispatcher()
                 await asyncio.sleep(0)
 
-    def _engine(self) -> Any:
+
+class _Receiver:
+    """Stands between the socket and pysnmp, so that each datagram is either heard or counted."""
+
+    def __init__(self, source: SnmpTraps, outlet: Outlet):
         from pysnmp.entity import config
         from pysnmp.entity.engine import SnmpEngine
+        from pysnmp.entity.rfc3413.ntfrcv import NotificationReceiver
         from pysnmp.proto.rfc1902 import OctetString
 
-        engine = SnmpEngine()
-        for number, community in enumerate(self.community):
-            config.add_v1_system(engine, f"community-{number}", community.get_secret_value())
-        for user in self.user:
-            for sender in (None, OctetString(_ANY_ENGINE)):
-                config.add_v3_user(engine, user.name, securityEngineId=sender, **user.keys())
-        return engine
+        self._source, self._outlet = source, outlet
+        self._names = _STANDARD_NAMES | {oid: name for name, oid in source.names.items()}
+        self._users = {user.name: user for user in source.user}
+        self.engine = SnmpEngine(source.engine_id and OctetString(hexValue=source.engine_id))
+        self._senders = {(bytes(self.engine.snmpEngineID), name) for name in self._users}
+        self._heard = False
+        self._failure: dict[str, Any] = {}
+        for number, community in enumerate(source.community):
+            config.add_v1_system(self.engine, f"community-{number}", community.get_secret_value())
+        for user in source.user:
+            config.add_v3_user(self.engine, user.name, **user.keys())
+        self.engine.observer.register_observer(
+            lambda _engine, _point, facts, _context: self._failure.update(facts),
+            "rfc3412.prepareDataElements:sm-failure",
+        )
+        NotificationReceiver(self.engine, self._hear)
+
+    def listen(self, listener: socket.socket) -> None:
+        from pysnmp.carrier.asyncio.dgram import udp, udp6
+        from pysnmp.entity import config
+
+        six = listener.family == socket.AF_INET6
+        carrier = (udp6.Udp6Transport if six else udp.UdpTransport)().open_server_mode(
+            sock=listener
+        )
+        config.add_transport(self.engine, (udp6 if six else udp).DOMAIN_NAME, carrier)
+        self.engine.transport_dispatcher.unregister_recv_callback()
+        self.engine.transport_dispatcher.register_recv_callback(self._receive)
+
+    def _receive(self, _dispatcher: Any, *datagram: Any) -> None:
+        try:
+            if not self._dispatch(datagram) and not self._meet(datagram):
+                self._outlet.lost("wrong community, user or password")
+        except Exception:  # Bytes that are not SNMP raise nearly anything in the decoder.
+            self._outlet.lost("not SNMP")
+
+    def _dispatch(self, datagram: tuple[Any, ...]) -> bool:
+        self._heard = False
+        self._failure.clear()
+        self.engine.message_dispatcher.receive_message(self.engine, *datagram)
+        return self._heard
+
+    def _meet(self, datagram: tuple[Any, ...]) -> bool:
+        """A v3 trap is signed for its sender's engine. Derive that key, and keep it if it fits."""
+        from pyasn1.codec.ber.decoder import decode
+        from pysnmp.entity import config
+        from pysnmp.proto import errind
+        from pysnmp.proto.secmod.rfc3414.service import UsmSecurityParameters
+
+        if not self._failure:
+            return False
+        fault = self._failure["statusInformation"]["errorIndication"]
+        security, _ = decode(self._failure["securityParameters"], UsmSecurityParameters())
+        sender, name = security["msgAuthoritativeEngineId"], str(security["msgUserName"])
+        if not name or fault == errind.notInTimeWindow:
+            return True  # An inform's sender asks for our id and time, and then sends it.
+        key = bytes(sender), name
+        if name not in self._users or key in self._senders or len(self._senders) > MAX_SENDERS:
+            return False
+        config.add_v3_user(self.engine, name, securityEngineId=sender, **self._users[name].keys())
+        if self._dispatch(datagram):
+            self._senders.add(key)
+        else:
+            config.delete_v3_user(self.engine, name, sender)
+        return self._heard
+
+    def _hear(self, engine: Any, _state: Any, _id: Any, _name: Any, values: Any, _: Any) -> None:
+        message = engine.observer.get_execution_context("rfc3412.receiveMessage:request")
+        # pysnmp would take an unsigned trap in the name of a user who has a password.
+        user = (
+            self._users[str(message["securityName"])] if message["securityModel"] == _USM else None
+        )
+        if user is None or message["securityLevel"] >= user.level:
+            sender = listening.sender_name(message["transportAddress"][0])
+            self._outlet.lines(_line(values, self._names), self._source.device or sender)
+            self._heard = True
 
 
 def _line(values: Any, names: dict[str, str]) -> bytes:
