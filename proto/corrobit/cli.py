@@ -26,8 +26,6 @@ PlaintextFlag = Annotated[
 _EXTRAS = {
     "matplotlib": "experiments",
     "sklearn": "experiments",
-    "pysnmp": "snmp",
-    "pygnmi": "gnmi",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 

@@ -33,13 +33,15 @@ class Process:
 
     def __init__(self, folder, name, *args, **options):
         folder.mkdir(exist_ok=True)
-        self._command, self._options = [program(name), *map(str, args)], options
+        self.command_line, self._options = [program(name), *map(str, args)], options
         self._out, self._err = folder / f"{name}.out", folder / f"{name}.err"
         self.child = None
 
     def start(self):
         with self._out.open("a") as out, self._err.open("w") as err:
-            self.child = subprocess.Popen(self._command, stdout=out, stderr=err, **self._options)
+            self.child = subprocess.Popen(
+                self.command_line, stdout=out, stderr=err, **self._options
+            )
         return self
 
     @property
@@ -72,20 +74,27 @@ class Process:
 
 
 class Coordinator(Process):
-    """Failure 1 is optical.0, 2 is optical.1, and 3 is optical.0 with optical.2."""
+    """A vendor hears only of its own bits, so `power` is spared the other tests' results."""
 
     def __init__(self, folder, scopes):
         self.folder, self.port = folder, free_port()
-        signatures = {"cut": [0], "fade": [1], "fire": [0, 2]}
+        signatures = [
+            "optical.0",
+            "optical.1",
+            "optical.0, optical.2",
+            "power.0",
+            "power.0, power.2",
+        ]
         federation = {
             "name": "lab",
-            "vendors": {"optical": {"bits": 4}, "router": {"bits": 2}},
+            "vendors": {"optical": {"bits": 4}, "power": {"bits": 4}},
             "scopes": scopes,
             "failures": {
-                name: {"id": id, "signatures": [{"present": [f"optical.{bit}" for bit in bits]}]}
-                for id, (name, bits) in enumerate(signatures.items(), 1)
+                f"failure-{id}": {"id": id, "signatures": [{"present": bits}]}
+                for id, bits in enumerate(signatures, 1)
             },
             "settle": 0,
+            "audience": "involved",
             "listen": f"127.0.0.1:{self.port}",
             "http": f"127.0.0.1:{free_port()}",
         }

@@ -49,7 +49,7 @@ def test_rsyslog_forwards_over_mutual_tls_and_strangers_cannot(new_node, peer, c
         sender.sendall(line("RAISE LOS port=p1").encode())
         sender.recv(1)
 
-    ours, relay = certificates(coordinator, "router"), node.folder / "relay.log"
+    ours, relay = certificates(coordinator, "power"), node.folder / "relay.log"
     append(relay, "RAISE LOS port=p0\n")
     (node.folder / "rsyslog.conf").write_text(f"""
         global(workDirectory="{node.folder}" localHostname="opt1"

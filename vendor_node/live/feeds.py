@@ -1,6 +1,7 @@
 """All of a node's running sources, and changing them over to those of another node file."""
 
 import asyncio
+from importlib.util import find_spec
 
 from corrobit.errors import InputError
 from vendor_node.live.feed import Feed
@@ -74,6 +75,13 @@ def _named(monitor: Monitor) -> dict[str, Source]:
         name = stem = source.name(path.parent)
         if source in sources.values():
             raise InputError(f"lists the source `{name}` twice. Remove one.", path)
+        if source.library and not find_spec(source.library[0]):
+            module, extra = source.library
+            raise InputError(
+                f"the source `{name}` needs {module}. In a clone, run: pip install '.[{extra}]', "
+                f"or for the node alone: pip install './packaging/node[{extra}]'",
+                path,
+            )
         # One device may be polled twice, for other things.
         if name in sources:
             name = f"{stem} ({1 + sum(other.startswith(stem) for other in sources)})"

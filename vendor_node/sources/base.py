@@ -47,6 +47,8 @@ class Source(Model):
     """
 
     feeds: ClassVar[Product]
+    library: ClassVar[tuple[str, str] | None] = None
+    """The module that it needs beyond a plain install, and the extra that brings that."""
 
     def name(self, folder: Path) -> str:
         """What saved state knows it by. It holds when the node file's `folder` is moved."""

@@ -21,6 +21,8 @@ class Place(NamedTuple):
     inode: int
     offset: int
     mark: int
+    held: int = 0
+    """The length of the unfinished line before `offset`, which a restart reads again."""
 
     @classmethod
     def at(cls, file: BinaryIO, offset: int) -> "Place":
@@ -42,34 +44,32 @@ class Block(NamedTuple):
 
 
 class Follower:
-    """`place` is just past the last line given out, so saving it loses and repeats none."""
+    """`place` moves with each block given out, so saving it loses and repeats no line."""
 
     def __init__(self, path: Path, place: Place | None):
         self.path, self.place = path, place
         self.lines = Lines()
         self.file: BinaryIO | None = None
-        self._read: Place | None = None
-        self._later: list[Path] = []
 
     def blocks(self) -> Iterator[Block]:
         """All that is new. Raises OSError, after the last of it, if the file is not there."""
         if self.file is None:
             self._resume()
         while True:
-            assert self.file and self._read
-            if not self._read.fits(self.file):
+            assert self.file and self.place
+            if not self.place.fits(self.file):
                 self._resume()
-            elif block := self._next(self.file, self._read.offset):
+            elif block := self._next(self.file, self.place.offset):
                 yield block
-            elif self._later or self._is_replaced(self._read):
+            elif self._is_replaced(self.place):
                 # The writer may have added to the old file between our read and our look.
-                if block := self._next(self.file, self._read.offset):
+                if block := self._next(self.file, self.place.offset):
                     yield block
                     continue
-                last = Block(self.lines.finish(), self._read.offset)
-                self.place = self._read
+                last = Block(self.lines.finish(), self.place.offset)
+                self.place = self.place._replace(held=0)
                 yield last
-                self._open(self._later.pop(0) if self._later else self.path, 0)
+                self._open(self._successor(self.file, self.place), 0)
             else:
                 return
 
@@ -85,8 +85,7 @@ class Follower:
         start, end = offset - len(self.lines.held), offset + len(data)
         # A writer that does not append leaves a hole of zeros where its file was truncated.
         lines = self.lines.feed(data if self.lines.held else data.lstrip(b"\0"))
-        self._read = Place.at(file, end)
-        self.place = Place.at(file, end - len(self.lines.held))
+        self.place = Place.at(file, end)._replace(held=len(self.lines.held))
         return Block(lines, start)
 
     def _is_replaced(self, read: Place) -> bool:
@@ -97,13 +96,17 @@ class Follower:
     def _resume(self) -> None:
         """Go on from `place`: in the file itself, or in what rotation made of it."""
         if self.place:
-            rotated = self._rotated()
-            for path in [self.path, *reversed(rotated)]:
+            for path in [self.path, *reversed(self._rotated())]:
                 if self._holds(path, self.place):
-                    self._later = rotated[rotated.index(path) + 1 :] if path in rotated else []
-                    self._open(path, self.place.offset)
+                    self._open(path, self.place.offset - self.place.held)
                     return
         self._open(self.path, 0)
+
+    def _successor(self, file: BinaryIO, read: Place) -> Path:
+        """A reader that is away or far behind may have missed several rotations."""
+        written = os.fstat(file.fileno()).st_mtime_ns
+        later = (path for path in self._rotated() if path.stat().st_mtime_ns > written)
+        return next((path for path in later if not self._holds(path, read)), self.path)
 
     def _rotated(self) -> list[Path]:
         """Such as x.log.1 and x.log-20270131, oldest first."""
@@ -123,4 +126,4 @@ class Follower:
         self.close()
         self.file = file
         self.lines.finish()
-        self.place = self._read = Place.at(file, offset)
+        self.place = Place.at(file, offset)

@@ -37,6 +37,7 @@ Steps = tuple[tuple[str, tuple[tuple[str, str], ...]], ...]
 
 class Gnmi(Source):
     feeds = "readings"
+    library = "pygnmi", "gnmi"
 
     gnmi: Annotated[tuple[GnmiTarget, ...], OneOrMore, Field(min_length=1, max_length=MAX_TARGETS)]
     metrics: Annotated[dict[str, str], Field(min_length=1)]

@@ -26,6 +26,8 @@ _TRIES = 3
 
 
 class SnmpPoll(Poller):
+    library = "pysnmp", "snmp"
+
     snmp: Annotated[tuple[SnmpTarget, ...], OneOrMore, Field(min_length=1, max_length=MAX_TARGETS)]
     metrics: Annotated[dict[str, Oid], Field(min_length=1)]
     component: Oid | None = None

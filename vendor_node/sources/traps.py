@@ -35,6 +35,7 @@ _USM = 3
 
 class SnmpTraps(Source):
     feeds = "lines"
+    library = "pysnmp", "snmp"
 
     traps: Annotated[Endpoint, written_as("udp", port=1162)]
     community: Annotated[tuple[SecretStr, ...], OneOrMore] = ()
