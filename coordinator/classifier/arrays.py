@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from corrobit.bits import unpack
 from corrobit.errors import InputError
 
 Bools = NDArray[np.bool_]
@@ -32,12 +33,16 @@ def as_bits(values: ArrayLike, name: str, width: int | None = None) -> Bools:
 def from_masks(masks: Sequence[int], width: int) -> Bools:
     """A row for each `int` whose bit n is `1 << n`."""
     size = (width + 7) // 8
-    try:
-        packed = b"".join([mask.to_bytes(size, "little") for mask in masks])
-    except OverflowError:
-        raise InputError(f"a mask is negative or wider than the model's {width} bits.") from None
+    if masks and (min(masks) < 0 or max(masks) >> width):
+        raise InputError(f"a mask is negative or wider than the model's {width} bits.")
+    packed = b"".join([mask.to_bytes(size, "little") for mask in masks])
     rows = np.frombuffer(packed, np.uint8).reshape(len(masks), size)
     return np.unpackbits(rows, axis=1, count=width, bitorder="little").view(np.bool_)
+
+
+def to_masks(matrix: Bools) -> list[int]:
+    """The reverse of `from_masks`."""
+    return [unpack(row.tobytes()) for row in np.packbits(matrix, axis=1, bitorder="little")]
 
 
 def where(matrix: Bools) -> tuple[Ints, Ints]:

@@ -44,6 +44,8 @@ class Default:
         if (found.complete & ~named).any() and (peeled.picked & ~named).any():
             # A rejected pick may have claimed the bits of a complete signature.
             named |= peel(found, found.complete, found.claims(named) > 0).picked
+        if self._codebook.failures < len(self._codebook.present):
+            _name_siblings(self._codebook, found, named, confidence)
         _drop_redundant(found, named, confidence)
         # What the rules name stands at even odds or better, whatever the head makes of it.
         confidence = np.where(named, confidence.clip(min=0.5), confidence.clip(max=0.499))
@@ -132,6 +134,17 @@ def _propose(
     one_short = (fresh == size - 1) & (fresh >= 2)
     plain[picks] = (seen == size) | (one_short & ((size == 3) | (unexplained <= 1)))
     return peeled, features, plain
+
+
+def _name_siblings(codebook: Codebook, found: Candidates, named: Bools, confidence: Floats) -> None:
+    """A named failure accounts for the bits of its other complete signatures too."""
+    failures = found.row * codebook.failures + codebook.owners[found.signature]
+    _, failure = np.unique(failures, return_inverse=True)
+    best = np.full(len(failure), -1.0)
+    np.maximum.at(best, failure[named], confidence[named])
+    siblings = found.complete & (best[failure] >= 0)
+    named |= siblings
+    confidence[siblings] = best[failure[siblings]]
 
 
 def _drop_redundant(found: Candidates, named: Bools, confidence: Floats) -> None:

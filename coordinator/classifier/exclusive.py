@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coordinator.classifier.arrays import where
+from coordinator.classifier.arrays import Floats, where
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decision, Evidence
 from coordinator.classifier.network import softmax
@@ -29,7 +29,7 @@ class Exclusive:
 
     def decide(self, evidence: Evidence) -> Decision:
         codebook, ones = self._codebook, evidence.ones
-        scores = ones @ self._if_one + (evidence.known & ~ones) @ self._if_zero
+        scores: Floats = ones @ self._if_one + (evidence.known & ~ones) @ self._if_zero
         scores += self._prior
         if evidence.ignored is not None:
             entry = evidence.ignored.nonzero()[0]

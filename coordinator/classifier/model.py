@@ -16,7 +16,7 @@ from coordinator.classifier.network import Layers
 from coordinator.classifier.progress import Progress, quietly
 from coordinator.classifier.rates import Channel, Rates
 from coordinator.classifier.recipe import Recipe
-from coordinator.classifier.settings import ClassifierSettings, Mode, Noise, PaperSettings
+from coordinator.classifier.settings import MAX_SEED, ClassifierSettings, Mode, Noise, PaperSettings
 from corrobit.errors import InputError
 
 
@@ -55,7 +55,9 @@ class Classifier:
         if more:
             raise InputError(f"{mode} and {more[0]} do not go together. Choose one.")
         codebook = Codebook.of(signatures, vendor_bits, absent, owners)
-        settings = ClassifierSettings(mode=mode, seed=seed, paper=paper or PaperSettings())
+        if not 0 <= seed <= MAX_SEED:
+            raise InputError(f"seed is {seed}. Use a whole number from 0 to {MAX_SEED}.")
+        settings = ClassifierSettings(mode=mode, seed=int(seed), paper=paper or PaperSettings())
         channel = Channel.of(codebook, noise or Noise(), rates)
         return cls.follow(Recipe(codebook, channel, settings), progress)
 

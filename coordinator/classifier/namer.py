@@ -103,19 +103,13 @@ class Namer:
         if self._settings.mode is Mode.PAPER and len(chosen):
             chosen = np.array([self._papers_choice(decision, ones, kind, skipped)])
 
+        items = sorted(chosen.tolist(), key=lambda item: -decision.confidence[item])
+        picks = [self.federation.signatures[decision.signature[item]] for item in items]
         namings: dict[str, Naming] = {}
-        for item in sorted(chosen.tolist(), key=lambda item: -decision.confidence[item]):
-            picked = self.federation.signatures[decision.signature[item]]
-            failure = self.federation.failures[picked.failure]
-            # An incident is exact if any of its failure's signatures is complete.
-            signature = next(
-                (
-                    signature
-                    for signature in (picked, *failure.signatures)
-                    if _seen(signature, ones, skipped) == signature.present
-                ),
-                picked,
-            )
+        for item, signature in zip(items, picks, strict=True):
+            failure = self.federation.failures[signature.failure]
+            if len(failure.signatures) > 1:
+                signature = _shown(signature, failure, picks, ones, skipped)
             if (seen := _seen(signature, ones, skipped)) and failure.occurs_at(kind):
                 naming = Naming(failure, signature, seen, float(decision.confidence[item]))
                 namings.setdefault(failure.name, naming)
@@ -216,6 +210,20 @@ def store(classifier: Classifier, models: Path) -> Path:
     models.mkdir(mode=0o700, exist_ok=True)
     classifier.save(path := model_path(models, classifier.recipe))
     return path
+
+
+def _shown(
+    picked: Signature, failure: Failure, picks: list[Signature], ones: int, skipped: dict[int, int]
+) -> Signature:
+    """A failure is exact by any complete signature that the other failures do not account for."""
+    others = 0
+    for pick in picks:
+        if pick.failure != failure.name:
+            others |= _seen(pick, ones, skipped)
+    for signature in (picked, *failure.signatures):
+        if _seen(signature, ones, skipped) == signature.present and signature.present & ~others:
+            return signature
+    return picked
 
 
 def _seen(signature: Signature, ones: int, skipped: dict[int, int]) -> int:

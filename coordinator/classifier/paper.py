@@ -101,7 +101,7 @@ def to_inputs(ones: Bools, places: Floats, settings: PaperSettings) -> Floats:
 def choose(chances: Floats, threshold: float) -> Ints:
     """The likeliest class of each row. Below the threshold it is the last one, "invalid"."""
     sure = chances.max(axis=1) >= threshold
-    return np.where(sure, chances.argmax(axis=1), chances.shape[1] - 1)
+    return np.asarray(np.where(sure, chances.argmax(axis=1), chances.shape[1] - 1))
 
 
 class Training:

@@ -39,11 +39,11 @@ class Candidates:
 
     def total(self, values: Floats | Bools) -> Floats:
         """Each candidate's sum over its seen bits."""
-        return np.bincount(self.holder, values, len(self.row))
+        return np.asarray(np.bincount(self.holder, values, len(self.row)), np.float64)
 
-    def claims(self, chosen: Bools) -> Floats:
+    def claims(self, chosen: Bools) -> Ints:
         """For each seen bit, how many of the chosen candidates saw it."""
-        return np.bincount(self.cell, chosen[self.holder])[self.cell]
+        return np.bincount(self.cell[chosen[self.holder]], minlength=len(self.cell))[self.cell]
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ class FirstLayer:
         base = base + np.bincount(holder, self._if_seen[entry], len(row))
         base = np.where(complete, COMPLETE_BONUS, base)
         if evidence.favour is not None:
-            base += evidence.favour[signature]
+            base = base + evidence.favour[signature]
         keep = (complete | (seen >= 2)) & (base + np.bincount(holder, weight, len(row)) > 0)
         keep &= ~codebook.ruled_out(ones, row, signature)
 

@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from corrobit.config import AnyCase, Model
 
+MAX_SEED = 2**63 - 1
+
 
 def _percent(value: Any) -> Any:
     if isinstance(value, str) and value.strip().endswith("%"):
@@ -65,7 +67,7 @@ class PaperSettings(Model):
 
 class ClassifierSettings(Model):
     mode: Annotated[Mode, AnyCase] = Mode.DEFAULT
-    seed: int = Field(default=0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, le=MAX_SEED)
     paper: PaperSettings = Field(default_factory=PaperSettings)
 
     @model_validator(mode="before")

@@ -57,7 +57,8 @@ def kind_of(federation: Federation, kind: str | None, scope: str | None) -> str 
         raise InputError(f'"{scope}" is no scope. {suggest(scope, federation.scopes)}')
     if not kind:
         return federation.scopes[scope].kind if scope else None
-    kinds = {it.kind for it in (*federation.failures.values(), *federation.scopes.values())}
+    kinds = {scope.kind for scope in federation.scopes.values()}
+    kinds.update(failure.kind for failure in federation.failures.values())
     if kind.lower() not in kinds:
         raise InputError(f'"{kind}" is no kind. {suggest(kind, sorted(filter(None, kinds)))}')
     return kind.lower()
@@ -71,7 +72,8 @@ def read(path: Path, federation: Federation, default_kind: str | None = None) ->
     layout, text = federation.layout, read_text(path, MAX_BYTES)
     table = Table.parse(text, path, [_first_column(text, layout)])
     columns = _bit_columns(table, layout)
-    vectors, kinds = [], {("", ""): default_kind}
+    vectors: list[Vector] = []
+    kinds = {("", ""): default_kind}
     for line, row in table:
         try:
             if columns is None:

@@ -97,7 +97,8 @@ def _verdict(
 
     priorities, unexplained = namer.priorities(namings), ones
     for naming in namings:
-        unexplained &= ~naming.seen
+        for signature in naming.failure.signatures:
+            unexplained &= ~match(signature).seen
     rivals = [
         signature
         for signature in namer.touched_by(ones)

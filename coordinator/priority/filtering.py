@@ -18,7 +18,9 @@ def shape_filter(values: ArrayLike, delta: float) -> NDArray[np.float64]:
     if len(given) < 2:
         return given
     second, largest = np.partition(given, -2)[-2:]
-    shift = max(0, math.ceil((largest - second) / (2 * delta)) - 1) * delta
+    # A step that would end in a tie is not taken, even where rounding hides the tie.
+    steps = math.ceil(round((largest - second) / (2 * delta), 6)) - 1
+    shift = max(0, steps) * delta
     filtered = given + shift
     filtered[given.argmax()] = largest - shift
     return filtered
