@@ -142,7 +142,7 @@ class _Node:
             yield block.replace(block[4 : 4 + _STAMP], stamp)
 
     def _source(self, index: int) -> SourceStatus:
-        source: SourceStatus = control.ask(self._folder / "node", "status")["sources"][index]
+        source: SourceStatus = control.ask(self._folder / "node", "health")["sources"][index]
         return source
 
 

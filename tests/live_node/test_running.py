@@ -79,6 +79,7 @@ def test_metrics_are_on_loopback_and_name_no_device(new_node):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
         page = response.read().decode()
     assert "corrobit_node_link_up 1.0" in page
+    assert f'corrobit_node_source_up{{source="syslog udp://127.0.0.1:{node.udp}"}} 1.0' in page
     assert 'corrobit_node_observed_total{kind="not_in_inventory"} 1.0' in page
     assert "opt1" not in page
 

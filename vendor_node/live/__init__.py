@@ -4,5 +4,6 @@
                           duties <- actions <- notices <- link <================/
 
 `runner` joins these for a node file, and `api` joins the spool and the link for a program.
-`state` is what they keep on disk. `control`, `status` and `metrics` let people look in.
+`state` is what they keep on disk, and `lasting` the monitor's part of it.
+`control`, `status` and `metrics` let people look in.
 """

@@ -10,8 +10,8 @@ from datetime import UTC, tzinfo
 
 from corrobit.errors import CorrobitError
 from vendor_node.live.keeper import Keeper
+from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.status import SourceStatus
-from vendor_node.monitor import Monitor
 from vendor_node.observations import Reading
 from vendor_node.sources.base import Source
 from vendor_node.sources.roster import MAX_SERIES
@@ -20,9 +20,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 10.0
 
-_CATCHING_UP = "it is starting, or catching up"
-
-_Delivery = Callable[[Monitor, float], None]
+_Delivery = Callable[[LastingMonitor, float], None]
 
 
 class Feed:
@@ -44,7 +42,6 @@ class Feed:
         self.received = 0
         self.works, self.started = asyncio.Event(), asyncio.Event()
         self._held: list[_Delivery] | None = []
-        self._muted: set[str] = set()
 
     async def run(self) -> None:
         """Raises only if the source fails before it has shown that it works."""
@@ -71,13 +68,11 @@ class Feed:
         if held is None:
             for device in sorted(self.problems, key=lambda device: device is None):
                 self._tell(device, self.problems[device])
-            for device in self._muted:
-                self._tell(device, _CATCHING_UP)
         for delivery in held or ():
             self._deliver(delivery)
 
     def status(self) -> SourceStatus:
-        problem = self.problems.get(None, _CATCHING_UP)
+        problem = self.problems.get(None, "it is starting, or catching up")
         return {
             "name": self.name,
             "up": problem is None,
@@ -105,14 +100,10 @@ class Feed:
             self._deliver(lambda monitor, now: monitor.readings(self.name, readings, now))
 
     def old_readings(self, readings: Sequence[Reading]) -> None:
-        for device in {reading.device for reading in readings} - self._muted:
-            self._muted.add(device)
-            self._tell(device, _CATCHING_UP)
-        self.readings(readings)
+        self.received += len(readings)
+        self._deliver(lambda monitor, now: monitor.old_readings(self.name, readings, now))
 
     def up(self, device: str | None = None) -> None:
-        while device is None and self._muted:
-            self._tell(self._muted.pop(), None)
         self._become(device, None)
 
     def down(self, reason: str, device: str | None = None) -> None:
@@ -143,7 +134,7 @@ class Feed:
         return self._tell(device, problem)
 
     def _tell(self, device: str | None, problem: str | None) -> None:
-        def tell(monitor: Monitor, now: float) -> None:
+        def tell(monitor: LastingMonitor, now: float) -> None:
             for name in (self.name, *self.former_names):
                 if problem is None:
                     monitor.up(name, self.source.feeds, now, device)
@@ -155,7 +146,7 @@ class Feed:
     def _deliver(self, delivery: _Delivery) -> None:
         if self._held is None:
             delivery(self._keeper.monitor, time.time())
-            self._keeper.stir()
+            self._keeper.stir(self.name)
         else:
             self._held.append(delivery)
             self.works.set()

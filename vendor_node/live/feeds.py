@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from corrobit.errors import InputError
 from vendor_node.live.feed import Feed
 from vendor_node.live.keeper import Keeper
+from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.tasks import race, stop
-from vendor_node.monitor import Monitor
 from vendor_node.sources.base import Source
 
 
@@ -17,7 +17,7 @@ class Feeds:
         self.running: dict[str, Feed] = {}
         self._tasks: dict[Feed, asyncio.Task[None]] = {}
 
-    async def switch(self, monitor: Monitor) -> None:
+    async def switch(self, monitor: LastingMonitor) -> None:
         """Run this monitor and the sources of its file. If one cannot start, nothing changes."""
         sources = _named(monitor)
         kept = {name: it for name, it in self.running.items() if it.source == sources.get(name)}
@@ -46,7 +46,7 @@ class Feeds:
     async def stop(self) -> None:
         await self._stop(list(self._tasks))
 
-    async def _try(self, feeds: list[Feed], monitor: Monitor) -> None:
+    async def _try(self, feeds: list[Feed], monitor: LastingMonitor) -> None:
         for feed in feeds:
             _prepare(feed, monitor)
             self._tasks[feed] = asyncio.create_task(feed.run())
@@ -68,7 +68,7 @@ class Feeds:
                 feed.former_names, former = former, []
 
 
-def _named(monitor: Monitor) -> dict[str, Source]:
+def _named(monitor: LastingMonitor) -> dict[str, Source]:
     path = monitor.settings.path
     sources: dict[str, Source] = {}
     for source in monitor.settings.sources:
@@ -89,5 +89,5 @@ def _named(monitor: Monitor) -> dict[str, Source]:
     return sources
 
 
-def _prepare(feed: Feed, monitor: Monitor) -> None:
+def _prepare(feed: Feed, monitor: LastingMonitor) -> None:
     feed.zone, feed.metrics = monitor.settings.zone, frozenset(monitor.metrics)

@@ -1,38 +1,46 @@
 """Moves the monitor's changes into the spool, in one transaction with all that led to them."""
 
 import asyncio
+import json
+import math
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from corrobit.bits import Change
+from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
 from vendor_node.live.tasks import doze
-from vendor_node.monitor import Monitor
 from vendor_node.sources.base import Product
 
 # Input that changed no bit is saved this often. After a crash a file is read again from there.
-_QUIET_SAVE_EVERY = 5.0
-# Resting this many times as long as a save took keeps saving to a fifth of a busy node's time.
-_REST = 4
+_QUIET_SAVE_EVERY = 0.5
+# A busy node rests this many times as long as a save took, but never so long that the next save
+# is large enough to keep its sockets waiting.
+_REST, _LONGEST_REST = 4, 0.02
 
 
 class Keeper:
-    def __init__(self, state: State, spool: Spool, monitor: Monitor, spooled: Callable[[], None]):
+    def __init__(
+        self, state: State, spool: Spool, monitor: LastingMonitor, spooled: Callable[[], None]
+    ):
         self._state, self._spool, self.monitor, self._spooled = state, spool, monitor, spooled
-        self.bookmarks: dict[str, dict[str, Any]] = state.get("bookmarks", {})
+        self.bookmarks: dict[str, dict[str, Any]] = {
+            source: json.loads(value)
+            for source, value in state.db.execute("SELECT * FROM bookmarks")
+        }
         self.changes = 0
         self._stirred = asyncio.Event()
-        self._adopted = self._unsaved = False
+        self._adopted = False
+        self._unsaved: set[str] = set()
         self._waiting: list[asyncio.Event] = []
 
-    def adopt(self, monitor: Monitor, sources: Mapping[str, Product]) -> None:
+    def adopt(self, monitor: LastingMonitor, sources: Mapping[str, Product]) -> None:
         """Go on from the saved state with this monitor, whose sources all start as down."""
         self.save()
         now = time.time()
-        if (saved := self._state.get("monitor")) is not None:
-            monitor.restore(saved, now)
+        monitor.load(self._state.db, now)
         for name, feeds in sources.items():
             monitor.up(name, feeds, now)
             monitor.down(name, now)
@@ -41,14 +49,14 @@ class Keeper:
             setattr(monitor.counters, name, count)
         self.monitor, self._adopted = monitor, True
 
-    def stir(self) -> None:
-        """The monitor has been told something."""
-        self._unsaved = True
+    def stir(self, source: str) -> None:
+        """A source has told the monitor something."""
+        self._unsaved.add(source)
         self._stirred.set()
 
     async def saved(self) -> None:
         self._waiting.append(done := asyncio.Event())
-        self.stir()
+        self._stirred.set()
         await done.wait()
 
     async def run(self) -> None:
@@ -56,12 +64,13 @@ class Keeper:
         while True:
             # The wall clock may be stepped, so no sleep towards one of its deadlines is long.
             deadline = self.monitor.next_deadline
-            await doze(self._stirred, 1 if deadline is None else min(deadline - time.time(), 1))
+            await doze(self._stirred, min((deadline or math.inf) - time.time(), _QUIET_SAVE_EVERY))
             changes, started = self._take(), time.monotonic()
-            if changes or self._waiting or (self._unsaved and started >= quiet_save):
+            unsaved = self._unsaved or self.monitor.has_moved
+            if changes or self._waiting or (unsaved and started >= quiet_save):
                 self._save(changes)
                 quiet_save = started + _QUIET_SAVE_EVERY
-                await asyncio.sleep((time.monotonic() - started) * _REST)
+                await asyncio.sleep(min((time.monotonic() - started) * _REST, _LONGEST_REST))
             else:
                 await asyncio.sleep(0)
 
@@ -79,11 +88,12 @@ class Keeper:
         self._spool.add(changes)
         if snapshot is not None:
             self._spool.add_snapshot(snapshot)
-        self._state.put("monitor", self.monitor.dump())
-        self._state.put("bookmarks", self.bookmarks)
+        self.monitor.save(self._state.db)
+        bookmarks = [(source, json.dumps(self.bookmarks[source])) for source in self._unsaved]
+        self._state.db.executemany("REPLACE INTO bookmarks VALUES (?, ?)", bookmarks)
         self._state.commit()
         self.changes += len(changes)
-        self._unsaved = False
+        self._unsaved.clear()
         while self._waiting:
             self._waiting.pop().set()
         self._spooled()

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from typing import TYPE_CHECKING
 
 from corrobit.address import Address
-from vendor_node.live.status import Status
+from vendor_node.live.status import Health
 from vendor_node.settings import NodeSettings
 from vendor_node.sources.listening import Endpoint, bind
 
@@ -23,7 +23,7 @@ _HEAD = (
 
 
 @asynccontextmanager
-async def serving(settings: NodeSettings, status: Callable[[], Status]) -> AsyncIterator[str]:
+async def serving(settings: NodeSettings, status: Callable[[], Health]) -> AsyncIterator[str]:
     """Answers every request with the metrics, and gives their URL.
 
     It runs in the node's own loop, where the status is consistent, and a node that is never
@@ -44,7 +44,7 @@ async def serving(settings: NodeSettings, status: Callable[[], Status]) -> Async
         yield f"http://{address._replace(port=listener.getsockname()[1])}/metrics"
 
 
-def render(status: Status) -> bytes:
+def render(status: Health) -> bytes:
     from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
     from prometheus_client.registry import Collector
 
@@ -58,7 +58,7 @@ def render(status: Status) -> bytes:
     return generate_latest(registry)
 
 
-def _families(status: Status) -> Iterator["Metric"]:
+def _families(status: Health) -> Iterator["Metric"]:
     from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
     def family(
@@ -81,8 +81,7 @@ def _families(status: Status) -> Iterator["Metric"]:
     yield family("spool_limit_bytes", "The most that the spool holds.", spool["limit"])
     yield family("spool_dropped_total", "Changes dropped at the limit.", spool["dropped_changes"])
     yield family("reload_ok", "Whether the last reload worked.", not status["reload_error"])
-    yield family("open_incidents", "Incidents that are open.", len(status["incidents"]))
-    yield family("ones", "Bits at 1, over all scopes.", sum(map(len, status["ones"].values())))
+    yield family("open_incidents", "Incidents that are open.", status["open_incidents"])
     yield family(
         "source_up", "Whether it works.", {(it["name"],): it["up"] for it in sources}, "source"
     )

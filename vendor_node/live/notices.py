@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 
 
 class Book:
-    """Keeps the last `MAX_KEPT` entries, in the state's open transaction."""
+    """Keeps what is open and the last `MAX_KEPT` entries, in the state's open transaction."""
 
     def __init__(self, state: State):
         self._db = state.db
@@ -60,6 +60,10 @@ class Book:
         row = (entry.notice.incident, entry.time, notice, json.dumps(entry.evidence))
         number = self._db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
         self._db.execute("DELETE FROM notices WHERE number <= ? - ?", (number, MAX_KEPT))
+        if entry.notice.resolved:
+            self._db.execute("DELETE FROM open WHERE incident = ?", (entry.notice.incident,))
+        else:
+            self._db.execute("REPLACE INTO open VALUES (?, ?)", (entry.notice.incident, notice))
 
     def latest(self, incident: str) -> Notice | None:
         query = "SELECT notice FROM notices WHERE incident = ? ORDER BY number DESC LIMIT 1"
@@ -78,8 +82,8 @@ class Book:
         return [incident for (incident,) in self._db.execute(query, (start,))]
 
     def open(self) -> list[Notice]:
-        rows = self._db.execute(
-            "SELECT notice FROM notices WHERE NOT json_extract(notice, '$.resolved') "
-            "AND number IN (SELECT max(number) FROM notices GROUP BY incident)"
-        )
+        rows = self._db.execute("SELECT notice FROM open")
         return sorted((Notice(**json.loads(row)) for (row,) in rows), key=lambda one: one.rank)
+
+    def count_open(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM open").fetchone()[0])

@@ -22,13 +22,13 @@ from vendor_node.live.disclosure import Recorder
 from vendor_node.live.duties import Duties
 from vendor_node.live.feeds import Feeds
 from vendor_node.live.keeper import Keeper
+from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.link import Link, Route
 from vendor_node.live.notices import Book, Entry, Notice
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
-from vendor_node.live.status import Status
+from vendor_node.live.status import Health, Status
 from vendor_node.live.tasks import Crew, doze, race
-from vendor_node.monitor import Monitor
 from vendor_node.settings import NodeSettings
 
 log = logging.getLogger(__name__)
@@ -50,13 +50,13 @@ async def run_node(settings: NodeSettings, plaintext: bool, show: Callable[[Noti
         # Its threads only wait, one for each classifier, so there is no cause to hold any back.
         executor = ThreadPoolExecutor(max_workers=4096)
         stack.callback(executor.shutdown, wait=False)
-        monitor = Monitor(settings, executor=executor)
+        monitor = LastingMonitor(settings, executor)
         state = stack.enter_context(State.own(settings.state))
         recorder = stack.enter_context(closing(Recorder(settings.state, settings.spool.disclosure)))
         runner = Runner(monitor, route, state, recorder, executor, show)
         stack.push_async_callback(runner.close)
-        runner.metrics = await stack.enter_async_context(metrics.serving(settings, runner.status))
-        commands = {"status": runner.status, "reset": runner.reset}
+        runner.metrics = await stack.enter_async_context(metrics.serving(settings, runner.health))
+        commands = {"status": runner.status, "health": runner.health, "reset": runner.reset}
         await stack.enter_async_context(control.serving(settings.state, commands))
         await race(runner.run(reloading), stopping.wait())
         await runner.wind_down()
@@ -67,7 +67,7 @@ class Runner:
 
     def __init__(
         self,
-        monitor: Monitor,
+        monitor: LastingMonitor,
         route: Route,
         state: State,
         recorder: Recorder,
@@ -136,13 +136,13 @@ class Runner:
 
     def received(self, results: Sequence[Result]) -> None:
         now, news = time.time(), []
+        evidence = self._keeper.monitor.evidence_by_scope({result.scope for result in results})
         for result in results:
             words = self._settings.decode.get(result.failure)
             notice = Notice.of(result, words and words.meaning, (words and words.action) or None)
             before = self._book.latest(result.incident)
             if notice.is_news_after(before):
-                evidence = self._keeper.monitor.evidence(result.scope)
-                self._book.add(Entry(now, notice, [asdict(item) for item in evidence]))
+                self._book.add(Entry(now, notice, [*map(asdict, evidence.get(result.scope, ()))]))
                 self._duties.add(notice, before, result.cursor, now)
                 news.append(notice)
             self.cursor = result.cursor
@@ -162,11 +162,23 @@ class Runner:
         return count
 
     def status(self) -> Status:
-        monitor, link, spool = self._keeper.monitor, self._link, self._spool
-        ones: dict[str, list[int]] = {}
+        monitor = self._keeper.monitor
+        ones: dict[str, int] = {}
         for change in monitor.snapshot(time.time()):
             if change.value is Value.ONE:
-                ones[change.scope] = sorted(ones.get(change.scope, []) + numbers_in(change.bits))
+                ones[change.scope] = ones.get(change.scope, 0) | change.bits
+        return {
+            **self.health(),
+            "missing": [
+                {"device": device, "component": component, "count": count}
+                for (device, component), count in monitor.counters.missing.most_common()
+            ],
+            "ones": {scope: numbers_in(bits) for scope, bits in ones.items()},
+            "incidents": [asdict(notice) for notice in self._book.open()],
+        }
+
+    def health(self) -> Health:
+        link, spool = self._link, self._spool
         return {
             "vendor": link.route.vendor,
             "node": link.route.node,
@@ -192,14 +204,9 @@ class Runner:
                 "dropped_changes": spool.dropped_rows,
             },
             "sources": [feed.status() for feed in self._feeds.running.values()],
-            "counters": monitor.counters.totals(),
-            "missing": [
-                {"device": device, "component": component, "count": count}
-                for (device, component), count in monitor.counters.missing.most_common()
-            ],
+            "counters": self._keeper.monitor.counters.totals(),
             "actions": {**self._duties.counts, "waiting": self._duties.waiting},
-            "ones": ones,
-            "incidents": [asdict(notice) for notice in self._book.open()],
+            "open_incidents": self._book.count_open(),
         }
 
     async def _serve(self, reloading: asyncio.Event) -> None:
@@ -227,7 +234,7 @@ class Runner:
         self._refused.clear()
         self._keeper.save(snapshot=self._link.address is not None)
 
-    def _read_again(self) -> tuple[Monitor, Route]:
+    def _read_again(self) -> tuple[LastingMonitor, Route]:
         settings = NodeSettings.load(self._settings.path)
         for name in _FIXED_WHILE_RUNNING:
             if getattr(settings, name) != getattr(self._settings, name):
@@ -236,7 +243,7 @@ class Runner:
         if self._bits is not None:
             settings.check_width(self._bits)
         route = _route(settings, plaintext=self._link.route.tls is None)
-        return Monitor(settings, executor=self._executor), route
+        return LastingMonitor(settings, self._executor), route
 
 
 def _route(settings: NodeSettings, plaintext: bool) -> Route:

@@ -20,6 +20,8 @@ _FILE = "node.db"
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE bookmarks (source TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE slices (number INTEGER PRIMARY KEY, state TEXT NOT NULL);
 CREATE TABLE batches (
     sequence INTEGER PRIMARY KEY, rows INTEGER NOT NULL, snapshot INTEGER NOT NULL,
     message BLOB NOT NULL
@@ -29,6 +31,7 @@ CREATE TABLE notices (
     evidence TEXT NOT NULL
 );
 CREATE INDEX notices_by_incident ON notices (incident);
+CREATE TABLE open (incident TEXT PRIMARY KEY, notice TEXT NOT NULL);
 CREATE TABLE duties (number INTEGER PRIMARY KEY, action TEXT NOT NULL, notice TEXT NOT NULL);
 CREATE INDEX duties_by_action ON duties (action);
 PRAGMA user_version = {VERSION};

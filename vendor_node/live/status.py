@@ -39,7 +39,9 @@ class Missing(TypedDict):
     count: int
 
 
-class Status(TypedDict):
+class Health(TypedDict):
+    """What costs the same however large the node is, so that it may be asked for often."""
+
     vendor: str
     node: int
     pid: int
@@ -51,8 +53,12 @@ class Status(TypedDict):
     spool: SpoolStatus
     sources: list[SourceStatus]
     counters: dict[str, int]
-    missing: list[Missing]
     actions: dict[str, int]
+    open_incidents: int
+
+
+class Status(Health):
+    missing: list[Missing]
     ones: dict[str, list[int]]
     """The bits at 1, by scope."""
     incidents: list[dict[str, Any]]

@@ -1,5 +1,6 @@
 """What every kind of source is, what it delivers to, and the limits that all of them keep."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -41,7 +42,7 @@ class Outlet(Sink, Protocol):
 
 
 class Source(Model):
-    """One item of `sources:`. Its first field is named after its kind and says where to read.
+    """One item of `sources:`. Its own first field is named after its kind and says where to read.
 
     A kind imports its library inside `run`, so that offline commands stay light.
     """
@@ -52,7 +53,7 @@ class Source(Model):
 
     def name(self, folder: Path) -> str:
         """What saved state knows it by. It holds when the node file's `folder` is moved."""
-        kind = next(iter(type(self).model_fields))
+        kind = next(iter(inspect.get_annotations(type(self))))
         where = getattr(self, kind)
         first, *others = where if type(where) is tuple else [where]  # An address is a named one.
         if isinstance(first, Path) and first.is_relative_to(folder):

@@ -38,11 +38,13 @@ class Table(Source):
                 if block and block.old:
                     outlet.old_readings(roster.admit(rows.read(block), None))
                     continue
+                if now >= sweep:
+                    # The first sweep is silent too, or what is long stale would show for a moment.
+                    deliver = outlet.readings if sweep else outlet.old_readings
+                    deliver(roster.lapsed(now - self.stale_after))
+                    sweep = now + min(self.stale_after / _SWEEPS, 1)
                 if block:
                     outlet.readings(roster.admit(rows.read(block), now))
-                if now >= sweep:
-                    sweep = now + min(self.stale_after / _SWEEPS, 1)
-                    outlet.readings(roster.lapsed(now - self.stale_after))
                 outlet.up()
 
 
