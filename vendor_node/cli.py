@@ -3,18 +3,36 @@
 import gc
 
 from corrobit import cli
-from vendor_node.commands import disclosure, explain, reset, run, status
+from vendor_node.commands import (
+    check,
+    disclosure,
+    discover,
+    explain,
+    federate,
+    fit,
+    parse,
+    reset,
+    run,
+    status,
+    test,
+)
 
 app = cli.program(
     "A vendor's node: private detectors whose bits, and nothing else, go to the coordinator.",
     [
+        check.check,
+        parse.parse,
+        test.test,
+        discover.discover,
         run.run,
         status.status,
         explain.explain,
         disclosure.disclosure,
         reset.reset,
+        fit.fit,
     ],
 )
+app.add_typer(federate.federate)
 
 
 def main() -> None:

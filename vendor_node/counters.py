@@ -18,6 +18,7 @@ class Counters:
     """Lines with no readable stamp, among those that the prefilter passed."""
     distrusted_stamps: int = 0
     long_lines: int = 0
+    late_lines: int = 0
     late_readings: int = 0
     not_in_inventory: int = 0
     over_limit: int = 0
@@ -49,6 +50,7 @@ TROUBLES = {
     "unparsed": "lines with no readable stamp, matched all the same",
     "distrusted_stamps": "distrusted or future stamps, replaced by the time of arrival",
     "long_lines": "lines cut at the limit of their length",
+    "late_lines": "lines too far out of order to sort, taken late (give each log as its own file)",
     "late_readings": "readings older than one already taken, left out",
     "not_in_inventory": "events outside the inventory (`corrobit-node discover` prints the rows)",
     "over_limit": "events left out at the limit of tracked components (raise `max_tracked`)",

@@ -40,7 +40,8 @@ def dry_run(
     for scope, time, ones, unknown in _states(moments, {it: label(it) for it in scopes}):
         if as_json:
             lines.append(
-                f'{{"scope": {scope}, "time": "{time}", "ones": [{ones}], "unknown": [{unknown}]}}\n'
+                f'{{"scope": {scope}, "time": "{time}", '
+                f'"ones": [{ones}], "unknown": [{unknown}]}}\n'
             )
         else:
             note = f"  (turned unknown: {unknown})" if unknown else ""

@@ -64,28 +64,40 @@ class Inventory:
         key = _key(name)
         if key in self._names:
             return self._names[key]
-        if _address(sender) and _key(sender) in self._names:
+        if _key(sender) in self._names and _address(sender):
             return self._names[_key(sender)]
-        return name.lower()
+        return key
+
+    def knows(self, name: str) -> bool:
+        return bool(self._tables(self.device(name)))
 
     def locate(self, device: str, component: str) -> tuple[str, tuple[str, ...]]:
-        """What the inventory calls a component, and its scopes: none if it is not listed."""
-        key = device.lower()
-        names = [device, *(name for glob, name in self._globs if fnmatchcase(key, glob))]
-        tables = [self._devices[name] for name in names if name in self._devices]
+        """What the inventory calls a component, and its scopes: none if it is not listed.
+
+        A device that is listed only as a whole stands for each of its components.
+        """
+        tables = self._tables(device)
         for table in tables:
             component = table.names.get(component.lower(), component)
-        scopes = (scope for table in tables for scope in table.scopes_of(component.lower()))
+        key = component.lower() if any(table.has_parts for table in tables) else ""
+        scopes = (scope for table in tables for scope in table.scopes_of(key))
         return component, tuple(dict.fromkeys(scopes))
+
+    def _tables(self, device: str) -> list["_Components"]:
+        key = device.lower()
+        names = [device, *(name for glob, name in self._globs if fnmatchcase(key, glob))]
+        return [self._devices[name] for name in names if name in self._devices]
 
 
 class _Components:
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
+        self.has_parts = False
         self._scopes: dict[str, list[str]] = {}
         self._globs: dict[str, list[str]] = {}
 
     def add(self, row: Row) -> None:
+        self.has_parts |= bool(row.component)
         for name in (row.component, *row.component_aliases):
             if is_glob(name):
                 self._globs.setdefault(name.lower(), []).extend(row.scopes)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from corrobit.cli import missing_module_message
 from corrobit.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,17 +23,22 @@ _PLAIN_LAYERS = ("ReLU", "Tanh", "Sigmoid", "SiLU", "Identity")
 
 
 def load(name: str, folder: Path) -> Predict:
+    reader = _FILES.get(Path(name).suffix.lower())
     try:
-        if reader := _FILES.get(Path(name).suffix.lower()):
+        if reader:
             return reader((folder / name).resolve(strict=True))
+        if Path(name).suffix.lower() in (".pt", ".pth", ".pkl", ".joblib"):
+            raise ValueError("such a file is a pickle, which can run code; use ONNX or safetensors")
         if ":" not in name:
             kinds = " or ".join(_FILES)
             raise ValueError(f"it is neither module:function, file.py:function, nor a {kinds} file")
         return _callable(name, folder)
     except ModuleNotFoundError as error:
+        if reader:
+            raise InputError(f'the classifier "{name}": {missing_module_message(error)}') from None
         fix = "Install it, or put it beside the node file."
         raise InputError(f'the classifier "{name}" needs the module {error.name}. {fix}') from None
-    except Exception as error:  # The vendor's own code may raise anything.
+    except (Exception, SystemExit) as error:  # The vendor's own code may raise anything.
         raise InputError(f'the classifier "{name}" does not load: {error}. Fix it.') from None
 
 

@@ -10,6 +10,7 @@ import re2
 from pydantic import AfterValidator
 
 MIN_LITERAL = 3
+GROUPS = ("device", "component", "instance")
 
 Need = tuple[str, ...]
 """Texts of which every match holds at least one."""
@@ -57,7 +58,12 @@ def split(pattern: str) -> tuple[str, str]:
         depth += (token.lastgroup == "open") - (token.lastgroup == "close")
         if token.lastgroup == "bar" and not depth:
             return "", pattern
-    if rest.startswith(("*", "+", "?", "{")) or "\\Q" in rest or _START.match(rest) or _FLAGS.match(rest):
+    if (
+        rest.startswith(("*", "+", "?", "{"))
+        or "\\Q" in rest
+        or _START.match(rest)
+        or _FLAGS.match(rest)
+    ):
         return "", pattern
     return _unescaped(head[0]), rest
 
@@ -73,10 +79,9 @@ def _checked(pattern: str) -> str:
         cause = compiled(pattern).error().decode(errors="replace")
         fix = "Patterns are RE2: no look-around or back-references. Put \\ before a plain ( or [."
         raise ValueError(f"is not a valid pattern: {cause}. {fix}")
-    if others := groups(pattern).keys() - {b"device", b"component"}:
-        name = min(others).decode()
-        if difflib.get_close_matches(name.lower(), ["device", "component"], cutoff=0.8):
-            raise ValueError(f'captures "{name}". Name the group "device" or "component".')
+    for name in map(bytes.decode, groups(pattern)):
+        if name not in GROUPS and (like := difflib.get_close_matches(name.lower(), GROUPS, 1, 0.8)):
+            raise ValueError(f'captures "{name}", which means nothing. Did you mean "{like[0]}"?')
     return pattern
 
 

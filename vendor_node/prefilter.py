@@ -12,7 +12,7 @@ Candidate = tuple[int, int, tuple[int, ...]]
 
 # Beyond this length a text is rare enough, and it matters more how few patterns share it.
 _DISTINCTIVE = 8
-_MAX_DFA_BYTES = 50_000
+_MAX_DFA_BYTES = 10_000  # A larger table misses the cache so often that an NFA is faster.
 
 
 class Prefilter:

@@ -62,4 +62,5 @@ def _row(track: Track) -> list[Any]:
     fields = [getattr(track.state, name) for name in track.state.__dataclass_fields__]
     times = track.seen, track.raised, track.lag
     text = Evidence.of(track.cause).text if track.level and track.cause else None
-    return [track.place.device, track.place.component, track.source, times, track.stale, fields, text]
+    component = f"{track.place.component}\n{track.place.instance}"
+    return [track.place.device, component, track.source, times, track.stale, fields, text]

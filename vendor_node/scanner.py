@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from vendor_node.counters import Counters
-from vendor_node.patterns import ANCHORED, UNANCHORED, compiled, groups, split
+from vendor_node.patterns import ANCHORED, GROUPS, UNANCHORED, compiled, groups, split
 from vendor_node.prefilter import Prefilter
 from vendor_node.syslog.header import MAX_LINE_BYTES, Parser, unwrap
 from vendor_node.syslog.stamps import DAY
 
 Match = tuple[int, bytes, bytes]
-"""A pattern's index, and the device and component that the line names for it."""
+"""A pattern's index, and the device and component that the line names for it.
+
+An instance, which tells apart alarms of one component, follows the component after a newline.
+"""
 
 Hit = tuple[float, list[Match], int, bytes]
 """A line's time, its matches, how often it happened, and the line. Tuples, for speed."""
@@ -41,7 +44,7 @@ class Scanner:
         if not block.endswith(b"\n"):
             block += b"\n"
         counters, matchers, parse = self._counters, self._matchers, self._parser.parse
-        counters.lines += block.count(b"\n")
+        counters.lines += len(block) - len(block.replace(b"\n", b""))  # Twice as fast as `count`.
         self._parser.set_present(now)
         latest = now + DAY if recorded else now
         hits: list[Hit] = []
@@ -68,7 +71,7 @@ class Scanner:
                 time = instead
             matches: list[Match] = []
             for index in indexes:
-                head, rest, device, component = matchers[index]
+                head, rest, device, component, instance = matchers[index]
                 if (at := message.find(head)) < 0:
                     continue
                 if not rest:
@@ -81,6 +84,8 @@ class Scanner:
                 if spans[0][0] >= 0:
                     named = message[spans[device][0] : spans[device][1]] if device else None
                     part = message[spans[component][0] : spans[component][1]] if component else b""
+                    if instance:
+                        part += b"\n" + message[spans[instance][0] : spans[instance][1]]
                     matches.append((index, named or host or sender, part))
             if matches:
                 counters.matches += len(matches)
@@ -109,7 +114,7 @@ class Scanner:
             end = before.rfind(b"\n", 0, at) + 1
             _, _, its_host, message = self._parser.parse(before[end : before.find(b"\n", at)])
             if its_host == host and not _TIMES.search(message):
-                return message
+                return unwrap(message)[0]
         return b""
 
     def _neighbouring(
@@ -129,10 +134,10 @@ class Scanner:
         return now if fallback is None else fallback
 
 
-def _matcher(pattern: str) -> tuple[bytes, Any, int, int]:
-    """A pattern's first text, a matcher for any more, and the numbers of its two groups."""
+def _matcher(pattern: str) -> tuple[bytes, Any, int, int, int]:
+    """A pattern's first text, a matcher for any more, and the numbers of its groups."""
     head, rest = split(pattern)
     if not rest:
-        return head.encode(), None, 0, 0
-    named = groups(pattern)
-    return head.encode(), compiled(rest).Match, named.get(b"device", 0), named.get(b"component", 0)
+        return head.encode(), None, 0, 0, 0
+    device, component, instance = (groups(pattern).get(name.encode(), 0) for name in GROUPS)
+    return head.encode(), compiled(rest).Match, device, component, instance

@@ -1,6 +1,7 @@
 """The node file: everything that is private to one vendor's node."""
 
 import graphlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, tzinfo
@@ -15,13 +16,23 @@ from pydantic import (
     Field,
     PlainValidator,
     PrivateAttr,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
 
 from corrobit.address import Address
 from corrobit.bits import MAX_VENDOR_BITS
-from corrobit.config import Document, FieldError, Model, OneOrMore, Place, RelativePath
+from corrobit.config import (
+    AnyCase,
+    Document,
+    FieldError,
+    Model,
+    OneOrMore,
+    Place,
+    RelativePath,
+    explain,
+)
 from corrobit.errors import InputError
 from corrobit.text import suggest
 from vendor_node.detectors import detector_from
@@ -49,6 +60,12 @@ def _zone_name(name: str) -> str:
     return str(find_zone(name))
 
 
+def _vendor_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
+        raise ValueError(f'"{name}" cannot name a vendor. Use letters, digits, - and _.')
+    return name
+
+
 def _address(text: str) -> str:
     return str(Address.parse(text))
 
@@ -73,7 +90,7 @@ class DecodeEntry(Model):
 
 
 class NodeSettings(Model):
-    vendor: str = Field(min_length=1)
+    vendor: Annotated[str, AnyCase, AfterValidator(_vendor_name)]
     node: int = Field(1, ge=1, le=65535)
     coordinator: HostPort | None = None
     tls: RelativePath = Path("certs")
@@ -105,6 +122,19 @@ class NodeSettings(Model):
         if settings.detectors and settings.inventory is None:
             fix = "Add it: a CSV file with the columns device,component,scope."
             raise document.error([], f"inventory: is missing. {fix}")
+        return settings
+
+    @classmethod
+    def of_pack(cls, name: str) -> Self:
+        """A node that has a pack's detectors and nothing else, for playing their samples."""
+        from vendor_node.packs import Pack, find_pack
+
+        document = Document.read(find_pack(name, Path()))
+        try:
+            settings = cls(vendor="pack", detectors=document.validate(Pack).detectors)
+        except ValidationError as error:
+            raise document.error(*explain(error)) from None
+        settings._document = document
         return settings
 
     @property
@@ -168,7 +198,7 @@ class NodeSettings(Model):
 
     def _place(self, detector: str) -> Place:
         stem, _, name = detector.partition("/")
-        packs = [pack for pack in self.include if Path(pack).stem == stem]
+        packs = [pack for pack in self.include if name and Path(pack).stem == stem]
         return ["include", packs[0], name] if packs else ["detectors", detector]
 
     @model_validator(mode="after")

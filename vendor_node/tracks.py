@@ -23,6 +23,7 @@ class Place:
     key: str
     device: str
     component: str
+    instance: str
     scopes: tuple[ScopeBits, ...]
 
 
@@ -83,10 +84,11 @@ class Tracker:
     def locate(self, device: str | bytes, component: str | bytes, sender: str | None) -> Place:
         if place := self.places.get((device, component, sender)):
             return place
-        name = self._inventory.device(_text(device), sender or "")
-        part, ids = self._inventory.locate(name, _text(component))
+        name = self._inventory.device(_text(device).strip(), sender or "")
+        part, _, instance = (it.strip() for it in _text(component).partition("\n"))
+        part, ids = self._inventory.locate(name, part)
         scopes = tuple(self._board.scopes[scope] for scope in ids)
-        place = Place(f"{name}\n{part.lower()}", name, part, scopes)
+        place = Place(f"{name}\n{part.lower()}\n{instance}", name, part, instance, scopes)
         if len(self.places) >= _CACHED_PLACES:
             self.places.clear()
         if len(device) + len(component) <= MAX_NAME:
@@ -199,4 +201,4 @@ class Tracker:
 
 
 def _text(name: str | bytes) -> str:
-    return (name if isinstance(name, str) else name.decode(errors="replace"))[:MAX_NAME].strip()
+    return (name if isinstance(name, str) else name.decode(errors="replace"))[:MAX_NAME]

@@ -25,6 +25,7 @@ PlaintextFlag = Annotated[
 # The extra that brings each optional module. Any other module comes with the plain install.
 _EXTRAS = {
     "matplotlib": "experiments",
+    "onnxruntime": "onnx",
     "sklearn": "experiments",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}

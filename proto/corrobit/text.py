@@ -2,13 +2,12 @@
 
 import difflib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-
-import charset_normalizer
 
 from corrobit.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_16", "cp1252"]
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -24,6 +23,11 @@ def read_text(path: Path, limit: int) -> str:
 def decode(data: bytes, path: Path, limit: int) -> str:
     if len(data) > limit:
         raise InputError(f"is larger than the limit of {limit >> 20} MiB. Split it.", path)
+    # Given the choice, the detector takes some short UTF-8 texts for Windows-1252.
+    with suppress(UnicodeDecodeError):
+        return data.decode("utf-8-sig")
+    import charset_normalizer
+
     text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
     if text is None:
         raise InputError("is not text. Save it as UTF-8.", path)

@@ -15,7 +15,7 @@ class Absence(LineDetector):
     @property
     def of_whole_devices(self) -> bool:
         """If so, listed devices are awaited from the start, and not only once they are heard."""
-        return b"component" not in groups(self.expect)
+        return not groups(self.expect).keys() & {b"component", b"instance"}
 
     def patterns(self) -> tuple[str, ...]:
         return (self.expect,)

@@ -58,7 +58,7 @@ class LocalClassifier(ReadingDetector):
         return {metric: state.values[metric] for metric in self.metrics}
 
     def level_of(self, answer: Any) -> int | None:
-        """An answer is None, a truth value, a score, a class's number, or a score for each class."""
+        """An answer is None, a truth value, a score, a class's number, or each class's score."""
         answer = answer.tolist() if hasattr(answer, "tolist") else answer
         scores = list(answer) if isinstance(answer, list | tuple) else [answer]
         if answer is None or any(map(isnan, scores)):

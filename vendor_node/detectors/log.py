@@ -18,10 +18,11 @@ class Log(LineDetector):
 
     @model_validator(mode="after")
     def _clear_can_find_the_alarm(self) -> Self:
-        if self.clear and (b"component" in groups(self.log)) != (
-            b"component" in groups(self.clear)
-        ):
-            fix = "Put (?P<component>...) in both, or in neither."
+        if self.clear == self.log:
+            raise FieldError("is the same as `log`, so it would never be raised. Fix it.", "clear")
+        lopsided = groups(self.log).keys() ^ groups(self.clear or self.log).keys()
+        for name in lopsided & {b"component", b"instance"}:
+            fix = f"Put (?P<{name.decode()}>...) in both, or in neither."
             raise FieldError(f"would never clear what `log` raises. {fix}", "clear")
         return self
 

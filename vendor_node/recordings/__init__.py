@@ -19,8 +19,9 @@ Event = tuple[Any, ...]
 """A hit or a reading. Both start with their time."""
 
 _LINES, _READINGS = "logs", "readings"
-_SORTED_TOGETHER = 4096
-_MAX_HELD = 200_000
+_SORTED_AT_FIRST = 50_000
+_SORTED_TOGETHER = 2048
+_MAX_HELD = 50_000
 _time = itemgetter(0)
 
 
@@ -64,6 +65,8 @@ def play(
         if type(event) is Reading:
             together.append(event)
         elif at != inf:
+            if at < moment:
+                monitor.counters.late_lines += 1
             hit(_LINES, event, moment)
 
 
@@ -78,16 +81,17 @@ def _hits(
 
 
 def _in_order(batches: Iterable[Sequence[Event]]) -> Iterator[Event]:
-    """Sort a stream that is nearly in order.
+    """Sort a short stream in full, and a long one that is nearly in order, in bounded memory.
 
     Events are held until most of a later batch has passed them. So a stamp that is far ahead waits
     for its own time, and cannot pull the clock past the lines that follow it.
     """
     held: list[Event] = []
     fresh: list[Event] = []
+    enough = _SORTED_AT_FIRST
     for batch in batches:
         fresh += batch
-        if len(fresh) < max(_SORTED_TOGETHER, len(held) // 8):
+        if len(fresh) < enough:
             continue
         fresh.sort(key=_time)
         held += fresh
@@ -96,4 +100,5 @@ def _in_order(batches: Iterable[Sequence[Event]]) -> Iterator[Event]:
         passed = max(passed, len(held) - _MAX_HELD)
         yield from held[:passed]
         held, fresh = held[passed:], []
+        enough = max(_SORTED_TOGETHER, len(held) // 8)
     yield from sorted(held + fresh, key=_time)

@@ -18,6 +18,7 @@ _NUMERIC = re.compile(r"\d{1,20}(?:\.\d+)?(?:[eE]\+?\d\d?)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2\d{2,4}\b")
 _SPREADSHEET_DAYS = 36_526, 60_000  # From the year 2000 on.
+_NO_YEAR = datetime.fromisoformat("1000-01-01")
 _LATEST = 32_503_680_000  # The year 3000.
 
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(["", "-", "na", "n/a", "null", "none"], nan)
@@ -79,10 +80,7 @@ class Times:
         if date and len(self._orders) != 1 and int(date[1]) != int(date[3]):
             raise InputError(f'"{cell}" may have the day or the month first. {_ISO_FIX}')
         day_first = bool(date) and True in self._orders
-        return parser.parse(cell[:100], _NO_YEAR, dayfirst=day_first, tzinfos=_named_zone)
-
-
-_NO_YEAR = datetime.fromisoformat("1000-01-01")
+        return parser.parse(cell[:100], default=_NO_YEAR, dayfirst=day_first, tzinfos=_named_zone)
 
 
 def _named_zone(name: str | None, offset: int | None) -> tzinfo | int | None:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from corrobit.errors import InputError
-from vendor_node.syslog import MAX_LINE_BYTES
+from vendor_node.syslog import MAX_LINE_BYTES, Parser, Record
 
 BLOCK_BYTES = 1 << 18
 
@@ -19,6 +20,14 @@ BLOCK_BYTES = 1 << 18
 def device_of(path: Path) -> str:
     """The device of the lines that name none."""
     return "" if str(path) == "-" else path.name.partition(".")[0]
+
+
+def records(path: Path, parser: Parser, now: float | None = None) -> Iterator[Record]:
+    """Every line that is not blank."""
+    parser.set_present(time.time() if now is None else now)
+    for block in blocks(path):
+        lines = (line for line in block.split(b"\n") if line.strip(b" \t\r\0"))
+        yield from (parser.parse(line[:MAX_LINE_BYTES]) for line in lines)
 
 
 def blocks(path: Path) -> Iterator[bytes]:

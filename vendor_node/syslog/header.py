@@ -16,6 +16,7 @@ Record = tuple[float | None, bool, bytes | None, bytes]
 """The time as written, whether the sender vouches for its clock, the host and the message."""
 
 _BOM = b"\xef\xbb\xbf"
+_BLANK = b" \t\r\n\0"
 _CACHED_MINUTES = 4096
 
 _PARTS = {
@@ -29,7 +30,8 @@ _PARTS = {
 
 # What syslog daemons write, and so nearly every line: worth an expression that does nothing else.
 _PLAIN = re.compile(
-    rb"(?:<\d{1,3}>)?+(%(month)b [ \d]\d \d\d:\d\d|\d{4}-\d\d-\d\dT\d\d:\d\d):([0-5]\d(?:\.\d{1,9})?+)"
+    rb"(?:<\d{1,3}>)?+(%(month)b [ \d]\d \d\d:\d\d|\d{4}-\d\d-\d\dT\d\d:\d\d)"
+    rb":([0-5]\d(?:\.\d{1,9})?+)"
     rb"(Z|[+-]\d\d:\d\d|) {1,2}(?![A-Z]{1,5}[ +-]|\d{4} )(\w[\w.-]{0,254}+) (?![ :])"
     % (_PARTS | {b"month": b"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"})
 ).match
@@ -51,9 +53,10 @@ _AHEAD = (
 )
 _STAMPED = re.compile(
     _AHEAD + rb"(?P<mark>[*.]?) ?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?\[?"
-    rb"(?P<minute>%(minute)b):(?P<second>%(second)b)(?:\.\d{1,3})?(?: (?P<year>\d{4})(?=[ :]))?"
-    rb"(?P<zone>Z| ?(?:UTC|GMT)?%(offset)b| (?:%(names)b)| [A-Za-z]{2,7}(?=: {1,2}(?:%%|\S++ %%)))?"
-    rb"(?: (?P<late_year>\d{4})(?=[ :]))?\]?"
+    rb"(?P<minute>%(minute)b):(?P<second>%(second)b)(?:\.\d{1,3})?(?: (?P<year>\d{4})(?= |:(?!\S)))?"
+    rb"(?P<zone>Z| ?(?:UTC|GMT)?%(offset)b| (?:%(names)b)"
+    rb"| [A-Za-z]{2,7}(?=: {1,2}(?:%%|\S++ %%)))?"
+    rb"(?: (?P<late_year>\d{4})(?= |:(?!\S)))?\]?"
     rb"(?: ?: *+|\s++(?(early_host)|(?:(?P<host>%(host)b)(?: :)?\s++)?)|$)" % _PARTS
 )
 # A Cisco device may stamp with its uptime, or not at all.
@@ -84,8 +87,13 @@ class Parser:
             line = line.replace(_BOM, b"").decode(errors="replace").encode()
         if plain := _PLAIN(line):
             minute, second, zone, host = plain.groups()
-            return self._time(minute, second, zone, host), True, host, line[plain.end() :].rstrip()
-        return self._dialect(line.strip(b" \t\r\n\0"), sender)
+            return (
+                self._time(minute, second, zone, host),
+                True,
+                host,
+                line[plain.end() :].rstrip(_BLANK),
+            )
+        return self._dialect(line.strip(_BLANK), sender)
 
     def _dialect(self, line: bytes, sender: bytes) -> Record:
         if priority := _PRIORITY.match(line):

@@ -1,0 +1,71 @@
+import pytest
+
+from corrobit.errors import InputError
+from tests.node.rig import write_node
+from vendor_node import NodeSettings, review
+
+
+@pytest.mark.parametrize(
+    ("detector", "message"),
+    [
+        ("{bit: 0, log: x}", 'uses bit 0, as "first" does'),
+        ("{bit: 1}", "does not say what to watch"),
+        ("{bit: 1, log: x, hodl: 5s}", 'Did you mean "hold"'),
+        ("{bit: 1, log: '(?=x)'}", "no look-around"),
+        ("{bit: 1, log: 'port (x'}", "missing \\)"),
+        ("{bit: 1, log: '(?P<componnet>x)'}", 'Did you mean "component"'),
+        ("{bit: 1, log: '(?P<component>x)', clear: y}", "would never clear"),
+        ("{bit: 1, log: x, hold: soon}", "not a duration"),
+        ("{bit: -1, log: x}", "greater than or equal to 0"),
+        ("{bit: 1, metric: x}", "has no limit"),
+        ("{bit: 1, metric: x, below: 5, clear_above: 4}", "no higher"),
+        ("{bit: 1, metric: x, buckets: [2, 1]}", "must rise"),
+        ("{bit: 4095, metric: x, buckets: [1]}", "runs past the last bit"),
+        ("{bit: 1, all: [frist]}", 'Did you mean "first"'),
+        ("{bit: 1, not: second}", "relies on itself"),
+        ("{bit: 1, log: x, reconcile: first}", "takes no readings"),
+    ],
+)
+def test_a_bad_detector_is_refused_at_its_line(tmp_path, detector, message):
+    with pytest.raises(InputError, match=f"node.yaml:5: .*{message}"):
+        NodeSettings.load(write_node(tmp_path, f"first: {{bit: 0, log: x}}\nsecond: {detector}"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("timezone: Mars/Olympus", "is no time zone"),
+        ("include: juons", 'Did you mean "junos"'),
+        ("include: {junos: {link-dwn: 1}}", 'Did you mean "link-down"'),
+        ("include: {junos: {link-down: 0}}", "uses bit 0"),
+    ],
+)
+def test_a_bad_setting_is_refused_at_its_line(tmp_path, line, message):
+    with pytest.raises(InputError, match=f"node.yaml:3: .*{message}"):
+        NodeSettings.load(write_node(tmp_path, "a: {bit: 0, log: x}", more=line))
+
+
+def test_a_bit_past_the_vendors_width_is_refused(tmp_path):
+    settings = NodeSettings.load(write_node(tmp_path, "a: {bit: 4, log: x}"))
+    settings.check_width(5)
+    with pytest.raises(InputError, match=r'node.yaml:4: detector "a" uses bit 4, .* \(0-3\)'):
+        settings.check_width(4)
+
+
+def test_paths_start_from_the_files_folder(tmp_path):
+    settings = NodeSettings.load(write_node(tmp_path, "a: {bit: 0, log: x}"))
+    assert (settings.tls, settings.inventory) == (tmp_path / "certs", tmp_path / "inventory.csv")
+
+
+def test_a_review_finds_what_is_valid_but_idle(tmp_path):
+    detectors = r"""
+        idle: {log: '(?P<component>p0) down'}
+        slow: {bit: 0, log: '(?P<component>\d+)'}
+        whole: {bit: 1, log: reboot}
+        unfed: {bit: 2, metric: c, above: 1}"""
+    more = "timezones: {r9: UTC}\nsources: [file: x.log]"
+    settings = NodeSettings.load(
+        write_node(tmp_path, detectors, "device,component,scope\nr1,p0,s\n", more)
+    )
+    found = list(review.doubts(settings, settings.read_inventory()))
+    assert [it.split('"')[1] for it in found] == ["r9", "idle", "slow", "whole", "unfed"]
