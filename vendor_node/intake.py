@@ -13,7 +13,7 @@ from vendor_node.tracks import Track, Tracker
 from vendor_node.watches import Watch
 
 if TYPE_CHECKING:
-    from vendor_node.questions import Questions
+    from vendor_node.inference import Inference
 
 _EVIDENCE_BYTES = 1024
 _DEVICES_REMEMBERED = 100_000
@@ -61,12 +61,12 @@ class ReadingIntake:
         tracker: Tracker,
         board: Board,
         counters: Counters,
-        questions: "dict[Watch[Any], Questions]",
+        inferences: "dict[Watch[Any], Inference]",
     ):
         self.readers: dict[str, list[tuple[Watch[ReadingDetector], str]]] = {}
         """For each metric in lower case, who reads it and under which spelling."""
         self._tracker, self._board, self._counters = tracker, board, counters
-        self._questions = questions
+        self._inferences = inferences
         self._followers: dict[str, list[Watch[LineDetector]]] = {}
         for watch in tracker.watches.values():
             if watch.of_lines:
@@ -98,8 +98,8 @@ class ReadingIntake:
 
     def conclude(self, time: float, now: float) -> None:
         """Ask the local classifiers, take what they have answered, and send what has changed."""
-        for questions in self._questions.values():
-            for track, asked, question, level in questions.answers(now):
+        for inference in self._inferences.values():
+            for track, asked, question, level in inference.answers(now):
                 track.state.level = level
                 if level and level != track.level:
                     track.note(asked, ", ".join(f"{k} = {v:g}" for k, v in question.items()))
@@ -117,8 +117,8 @@ class ReadingIntake:
         track.seen, track.lag, track.stale = time, now - time, False
         pending = state.due != inf
         watch.detector.read(state, metric, value, time)
-        if watch in self._questions:
-            self._questions[watch].add(track)
+        if watch in self._inferences:
+            self._inferences[watch].add(track)
         elif state.level != track.level if state.level else state.due != inf and not pending:
             track.note(time, f"{metric} = {value:g}")  # The first, and not each one that follows.
         self._tracker.update(track, time)

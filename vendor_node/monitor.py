@@ -27,7 +27,7 @@ from vendor_node.watches import Watch, watches_of, wiring_of
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from vendor_node.questions import Questions
+    from vendor_node.inference import Inference
 
 __all__ = ["Evidence", "Monitor"]
 
@@ -53,12 +53,12 @@ class Monitor:
         self._board = board = Board(inventory.devices_at, width, public, wiring_of(watches))
         self._tracker = tracker = Tracker(watches, inventory, board, counters, settings.max_tracked)
         self._liveness = Liveness(tracker, inventory, board)
-        self._questions = {
+        self._inferences = {
             watch: self._classifier(watch, executor)
             for watch in watches.values()
             if watch.detector.asks
         }
-        self._readings = ReadingIntake(tracker, board, counters, self._questions)
+        self._readings = ReadingIntake(tracker, board, counters, self._inferences)
         lines = LineIntake(tracker, board, self._liveness.heard_on)
         self.scanner = Scanner(lines.patterns, self.parser(), counters)
         self.hit = lines.take
@@ -110,7 +110,7 @@ class Monitor:
     def advance(self, now: float) -> None:
         """Let time pass. Call it by `next_deadline` at the latest."""
         self._run_timers(now)
-        if self._questions:
+        if self._inferences:
             self._readings.conclude(now, now)
         if self._catching_up:
             for source in [name for name, end in self._catching_up.items() if end <= now]:
@@ -120,8 +120,8 @@ class Monitor:
     @property
     def next_deadline(self) -> float | None:
         soonest = min(self._tracker.timers.soonest, self._board.renewals.soonest)
-        if self._questions or self._catching_up:
-            polls = (questions.poll_at for questions in self._questions.values())
+        if self._inferences or self._catching_up:
+            polls = (inference.poll_at for inference in self._inferences.values())
             soonest = min(soonest, *polls, *self._catching_up.values())
         return None if soonest == inf else soonest
 
@@ -184,8 +184,8 @@ class Monitor:
             else:
                 self._board.renew()
 
-    def _classifier(self, watch: Watch[Any], executor: "Executor | None") -> "Questions":
-        from vendor_node.questions import Questions
+    def _classifier(self, watch: Watch[Any], executor: "Executor | None") -> "Inference":
+        from vendor_node.inference import Inference
 
         with self.settings.blaming(watch.name):
-            return Questions(watch, executor, self.counters)
+            return Inference(watch, executor, self.counters)

@@ -44,7 +44,7 @@ class Detector(Model):
     awaits: ClassVar[bool] = False
     """Whether silence raises it, so that its wait must start again after a source was lost."""
     asks: ClassVar[bool] = False
-    """Whether its level comes from a model, which `vendor_node.questions` calls."""
+    """Whether its level comes from a model, which `vendor_node.inference` calls."""
 
     def outputs(self) -> tuple[int | None, ...]:
         """The bit of each output. At most one output is on at a time."""

@@ -19,7 +19,7 @@ _RETRY_AFTER = 1.0
 log = logging.getLogger(__name__)
 
 
-class Questions:
+class Inference:
     """One call is under way at a time. Meanwhile, each component keeps only its latest question."""
 
     def __init__(
