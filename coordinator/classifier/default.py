@@ -56,7 +56,7 @@ def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -
     """The head, from the first layer's picks on artificial evidence."""
     from coordinator.classifier.descent import Descent
 
-    # Dense signatures all overlap, so a vector then costs as much as the whole codebook.
+    # The more the signatures overlap, the more a vector costs.
     affordable = 10**8 // int((codebook.present.sum(axis=0) ** 2).mean() * 4 + 1)
     vectors = min(max(2000 * len(codebook.present), 8000), 200_000, max(affordable, 400))
     first, examples, done = FirstLayer(codebook, channel), [], 0
@@ -130,9 +130,9 @@ def _propose(
     features = np.concatenate([np.log1p(counts), shares], dtype=np.float32).T
 
     plain = np.zeros(len(found.row), np.bool_)
-    # Complete, two bits of three, or one bit short with no more than one stray bit beside it.
+    # Complete, two bits of three, or one bit short with no more than two stray bits beside it.
     one_short = (fresh == size - 1) & (fresh >= 2)
-    plain[picks] = (seen == size) | (one_short & ((size == 3) | (unexplained <= 1)))
+    plain[picks] = (seen == size) | (one_short & ((size == 3) | (unexplained <= 2)))
     return peeled, features, plain
 
 

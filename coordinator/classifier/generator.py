@@ -109,6 +109,9 @@ class Generator:
         shuffled = entry[np.argsort(which + random.random(len(which)))]
         place = entry - entry[np.searchsorted(which, which)]
         halves = (entries.sizes[parents] + random.integers(2, size=len(parents))) // 2
+        # Two halves of one failure would be that failure, and teach the head to reject it.
+        first, second = self._codebook.owners[parents].reshape(-1, 2).T
+        halves[1::2][first == second] = 0
         taken = place < halves[which]
         self._arrive(ones, rows[which[taken] // 2], shuffled[taken])
         mutated = rows.repeat(random.integers(*MUTATIONS, size=len(rows), endpoint=True))

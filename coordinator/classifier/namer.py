@@ -118,11 +118,6 @@ class Namer:
         scores = self.priorities(list(namings.values()))
         return tuple(namings[name] for name in sorted(scores, key=lambda name: -scores[name]))
 
-    def touched_by(self, ones: int) -> list[Signature]:
-        """The signatures that have any of these bits."""
-        overlap = self._codebook.overlap(from_masks([ones], self._codebook.bits))[0]
-        return [self.federation.signatures[index] for index in overlap.nonzero()[0].tolist()]
-
     def priorities(self, namings: Sequence[Naming]) -> dict[str, float]:
         """The score by which failures that are named together are ordered."""
         names = [naming.failure.name for naming in namings]

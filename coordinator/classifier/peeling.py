@@ -17,6 +17,8 @@ from coordinator.classifier.rates import Channel
 # Lifts a complete signature above a larger one that has the same bits and the rest unknown.
 # `Evidence.favour` stays below it.
 COMPLETE_BONUS = 0.01
+# Signatures with thousands of bits all overlap, so each vector would cost the whole codebook.
+ENTRIES_WEIGHED = 2**16
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ class FirstLayer:
 
         # The screen is this layer rounded up to whole numbers, so it drops nothing that counts.
         lift = np.ceil(self._weight - self._if_missing)
-        whole = np.bincount(entries.signature, lift)
+        self._whole = whole = np.bincount(entries.signature, lift)
         self._screen = np.zeros(codebook.present.T.shape, np.min_scalar_type(int(whole.max())))
         self._screen[entries.bit, entries.signature] = lift
         ranked = lift[np.lexsort((lift, entries.signature))]
@@ -83,7 +85,10 @@ class FirstLayer:
     def candidates(self, evidence: Evidence) -> Candidates:
         codebook, ones, known = self._codebook, evidence.ones, evidence.known
         bars = self._bars[known.all(axis=1).view(np.uint8)]
-        row, signature = where(sum_rows(self._screen, ones) >= bars)
+        scores = sum_rows(self._screen, ones)
+        row, signature = where(scores >= bars)
+        if len(codebook.entries.bit) > ENTRIES_WEIGHED:
+            row, signature = self._likeliest(row, signature, scores[row, signature])
         holder, entry = codebook.entries.of(signature)
         cell = (row * codebook.bits)[holder] + codebook.entries.bit[entry]
         hit = ones.ravel()[cell]
@@ -117,6 +122,16 @@ class FirstLayer:
             cell=np.sort(cell).searchsorted(cell),
             weight=weight[held],
         )
+
+    def _likeliest(self, row: Ints, signature: Ints, score: Ints) -> tuple[Ints, Ints]:
+        """Each vector's complete signatures, and as many of the next best as can be weighed."""
+        share = score / self._whole[signature]
+        order = np.lexsort((-share, row))
+        sizes = self._codebook.entries.sizes[signature[order]]
+        before = sizes.cumsum() - sizes
+        keep = share == 1
+        keep[order] |= before - before[row.searchsorted(row)] < ENTRIES_WEIGHED
+        return row[keep], signature[keep]
 
 
 def peel(candidates: Candidates, running: Bools, claimed: Bools) -> Peeled:

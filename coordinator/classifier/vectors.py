@@ -11,10 +11,10 @@ from corrobit.errors import InputError
 from corrobit.tables import MAX_BYTES, Table, column_name
 from corrobit.text import read_text, suggest
 
-_ONE = ("1", "1.0", "1,0", "1.00", "true", "yes")
-_ZERO = ("0", "0.0", "0,0", "0.00", "false", "no")
-_UNKNOWN = ("", "?", "-", "unknown", "na", "n/a", "#n/a", "nan", "null", "none")
-_DIGITS = dict.fromkeys(_ONE, "1") | dict.fromkeys(_ZERO, "0") | dict.fromkeys(_UNKNOWN, "?")
+_UNKNOWN = ("", "?", "unknown", "na", "n/a", "#n/a", "nan", "null", "none")
+_DIGITS = {"1": "1", "true": "1", "yes": "1", "0": "0", "false": "0", "no": "0"}
+_DIGITS |= dict.fromkeys(_UNKNOWN, "?")
+_SPREADSHEET_NUMBER = re.compile(r"([01])([.,]0*)?(e[+-]?0+)?")
 _BIT_NAME = re.compile(r".*[^\d.].*\.\d+")
 
 
@@ -113,8 +113,10 @@ def _bit_columns(table: Table, layout: Layout) -> list[str] | None:
 
 def _digit(row: dict[str, str], column: str) -> str:
     cell = row.get(column, "")
-    if digit := _DIGITS.get(cell) or _DIGITS.get(cell.lower()):
+    if digit := _DIGITS.get(cell.lower()):
         return digit
+    if number := _SPREADSHEET_NUMBER.fullmatch(cell.lower()):
+        return number[1]
     raise InputError(f'{column} is "{cell[:40]}". Use 1, 0, or ? for unknown.')
 
 

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from coordinator.classifier.arrays import from_masks
 from coordinator.classifier.namer import Ignored, Namer, Naming
 from coordinator.federation import Failure, Layout, Signature
 
@@ -99,23 +102,29 @@ def _verdict(
     for naming in namings:
         for signature in naming.failure.signatures:
             unexplained &= ~match(signature).seen
-    rivals = [
+    rivals = (
         signature
-        for signature in namer.touched_by(ones)
+        for signature in _by_fit(namer, ones, known, skipped)
         if not ones & signature.absent
         and signature.failure not in priorities
         and failures[signature.failure].occurs_at(kind)
-        and ones & signature.present & ~skipped.get(signature.index, 0)
-    ]
-
-    def fit(signature: Signature) -> tuple[int, int]:
-        seen = (ones & signature.present & ~skipped.get(signature.index, 0)).bit_count()
-        # At the usual rates a seen bit is worth about two missing ones.
-        missing = (known & signature.present).bit_count() - seen
-        return 2 * seen - missing, -len(signature.sequence)
-
+    )
     return Verdict(
         tuple(Named(match(n.signature), n.confidence, priorities[n.failure.name]) for n in namings),
         unexplained,
-        match(max(rivals, key=fit)) if rivals else None,
+        next(map(match, rivals), None),
     )
+
+
+def _by_fit(namer: Namer, ones: int, known: int, skipped: dict[int, int]) -> Iterator[Signature]:
+    """The signatures that have a bit seen, the best first."""
+    codebook, signatures = namer.classifier.recipe.codebook, namer.federation.signatures
+    bits, sizes = from_masks([ones, known], codebook.bits), codebook.entries.sizes
+    seen = codebook.overlap(bits[:1])[0].astype(np.intp)
+    for index, mask in skipped.items():
+        seen[index] -= (mask & ones & signatures[index].present).bit_count()
+    missing = sizes - seen - codebook.overlap(~bits[1:])[0]
+    touched = seen.nonzero()[0]
+    # At the usual rates a seen bit is worth about two missing ones.
+    order = np.lexsort((sizes[touched], (missing - 2 * seen)[touched]))
+    return (signatures[index] for index in touched[order])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from coordinator import Classifier, Noise, PaperSettings, Rates
+from coordinator.classifier import peeling
 from coordinator.classifier.arrays import to_masks
 from corrobit.errors import InputError
 from simulations.bench.field_task import Task
@@ -52,6 +53,16 @@ def test_absent_bits_and_several_signatures():
     absent = [[0, 0, 0, 0, 0, 1], [0] * 6]
     model = Classifier.train(TWO, absent=absent, owners=[0, 0])
     assert model.predict([*TWO, [1, 1, 1, 0, 0, 1]]).tolist() == [[True], [True], [False]]
+
+
+def test_dense_signatures_past_the_number_that_can_be_weighed(monkeypatch):
+    monkeypatch.setattr(peeling, "ENTRIES_WEIGHED", 500)
+    random = np.random.default_rng(0)
+    signatures = random.random((40, 200)) < 0.6
+    model = Classifier.train(signatures)
+    worn = signatures & (random.random(signatures.shape) > 0.1)
+    assert (model.predict(worn) == np.eye(40)).all()
+    assert (model.predict([[1] * 200]) @ signatures).all()
 
 
 def test_exact_rejects_every_single_flip():

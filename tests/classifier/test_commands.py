@@ -79,7 +79,7 @@ def read(tmp_path, text):
     [
         "a.0,a.1,b-c.0,b-c.1\n1,0,1,?\n",
         "Tuesday\r\n\r\nB-C.0;A.1;A.0;note\r\nTRUE;false;1,0;b-c.1 has no column\r\n;;;\r\n",
-        "a.0\ta.1\tb-c.0\tb-c.1\n1.0\t0.0\t1.0\t\n",
+        "a.0\ta.1\tb-c.0\tb-c.1\n1.0\t0.00\t1E+00\t\n",
         'Ones,Unknown\n"a.0, b-c.0",b-c.1\n',
         "ones\n101?\n",
     ],

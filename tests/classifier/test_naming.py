@@ -145,6 +145,11 @@ def test_no_head_weight_or_noise_can_break_the_promises(seed, verdict):
                 assert set(signature.sequence) <= accounted
 
 
+def test_standing_alarms_do_not_hide_a_failure_that_lost_a_bit():
+    namer = Namer.for_federation(federation({"x": "a.0 a.1 b.0 b.1"}))
+    assert named(namer, "a.0 a.1 b.0 a.3 c.3") == ["x?"]
+
+
 def test_unknown_bits_do_not_count_against_a_failure():
     namer = Namer.for_federation(federation({"wide": "a.0 a.1 a.2 b.0 b.1 b.2 b.3 c.0 c.1"}))
     assert named(namer, "a.0 a.1 a.2", unknown="b.0 b.1 b.2 b.3 c.0 c.1") == ["wide?"]
