@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import nan
 from pathlib import Path
 
-from corrobit.bits import Change, Value, numbers_in
+from corrobit.bits import MAX_VENDOR_BITS, Change, Value, numbers_in
 from corrobit.cli import printable
 from corrobit.errors import InputError
 from corrobit.times import format_time
@@ -60,12 +60,20 @@ def _states(
     # Each scope's ones are kept in order both as numbers and as text, so that a line is one join.
     scopes: dict[str, tuple[str, list[int], list[str]]]
     scopes = {scope: (label, [], []) for scope, label in labels.items()}
-    spelled = lru_cache(maxsize=8192)(_spelled)
-    one, unknown, latest, stamp = Value.ONE, Value.UNKNOWN, nan, ""
+    # Not a cache by mask: powers of two share 61 hashes.
+    singles = [((number, str(number)),) for number in range(MAX_VENDOR_BITS)]
+    one, zero, unknown = Value.ONE, Value.ZERO, Value.UNKNOWN
+    latest, stamp = nan, ""
     for _, changes in moments:
         for scope, bits, value, time in changes:
             label, numbers, texts = scopes[scope]
-            for number, text in spelled(bits) if numbers or value is one else ():
+            if bits.bit_count() == 1:
+                spelled: Sequence[tuple[int, str]] = singles[bits.bit_length() - 1]
+            elif numbers or value is not zero:
+                spelled = [singles[number][0] for number in numbers_in(bits)]
+            else:
+                spelled = ()
+            for number, text in spelled:
                 at = bisect.bisect_left(numbers, number)
                 if at < len(numbers) and numbers[at] == number:
                     if value is not one:
@@ -75,12 +83,8 @@ def _states(
                     texts.insert(at, text)
             if time != latest:
                 latest, stamp = time, _iso(time)
-            lost = ", ".join(text for _, text in spelled(bits)) if value is unknown else ""
+            lost = ", ".join(text for _, text in spelled) if value is unknown else ""
             yield label, stamp, ", ".join(texts), lost
-
-
-def _spelled(bits: int) -> list[tuple[int, str]]:
-    return [(number, str(number)) for number in numbers_in(bits)]
 
 
 def _iso(time: float) -> str:

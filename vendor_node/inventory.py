@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import unicodedata
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from corrobit.errors import InputError
 from corrobit.tables import Table
 
-_SEPARATORS = re.compile(r"[\s,;]+")
+_NAME = re.compile(r"[^\s,;]+")
 
 
 class Row(NamedTuple):
@@ -78,8 +79,8 @@ class Inventory:
         """
         tables = self._tables(device)
         for table in tables:
-            component = table.names.get(component.lower(), component)
-        key = component.lower() if any(table.has_parts for table in tables) else ""
+            component = table.names.get(_folded(component), component)
+        key = _folded(component) if any(table.has_parts for table in tables) else ""
         scopes = (scope for table in tables for scope in table.scopes_of(key))
         return component, tuple(dict.fromkeys(scopes))
 
@@ -100,10 +101,10 @@ class _Components:
         self.has_parts |= bool(row.component)
         for name in (row.component, *row.component_aliases):
             if is_glob(name):
-                self._globs.setdefault(name.lower(), []).extend(row.scopes)
+                self._globs.setdefault(_folded(name), []).extend(row.scopes)
             elif not is_glob(row.component):
-                self.names.setdefault(name.lower(), row.component)
-            self._scopes.setdefault(name.lower(), []).extend(row.scopes)
+                self.names.setdefault(_folded(name), row.component)
+            self._scopes.setdefault(_folded(name), []).extend(row.scopes)
 
     def scopes_of(self, key: str) -> list[str]:
         globbed = (scopes for glob, scopes in self._globs.items() if fnmatchcase(key, glob))
@@ -116,8 +117,7 @@ def is_glob(name: str) -> bool:
 
 def _row(cells: dict[str, str]) -> Row:
     def listed(*columns: str) -> tuple[str, ...]:
-        names = (name for column in columns for name in _SEPARATORS.split(cells.get(column, "")))
-        return tuple(filter(None, names))
+        return tuple(_NAME.findall(" ".join([cells.get(column, "") for column in columns])))
 
     if not cells["device"]:
         raise InputError("has no device. Name one, or write * for any.")
@@ -134,7 +134,11 @@ def _row(cells: dict[str, str]) -> Row:
 
 
 def _key(name: str) -> str:
-    return (_address(name) if ":" in name else None) or name.lower()
+    return (_address(name) if ":" in name else None) or _folded(name)
+
+
+def _folded(name: str) -> str:
+    return (name if name.isascii() else unicodedata.normalize("NFC", name)).lower()
 
 
 def _address(text: str) -> str | None:

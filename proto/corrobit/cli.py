@@ -45,6 +45,8 @@ def run(app: typer.Typer) -> None:
     """Run a program, turning each error that a person can fix into one message."""
     # gRPC's own log lines repeat, less clearly, what its status codes tell us.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Looking for pydantic's plugins slows every start, and one could export what it validates.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         app()
     except CorrobitError as error:

@@ -4,6 +4,8 @@ Scalars reach the model as text and the model's types convert them. So `no`, `01
 what their field says, not what YAML 1.1 would guess.
 """
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -29,6 +31,8 @@ from corrobit.times import parse_duration
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 32
 MAX_VALUES = 2_000_000
+
+_FENCE = re.compile(r"^```\w*", re.MULTILINE)
 
 Place = Sequence[str | int]
 
@@ -76,6 +80,12 @@ def _fold(key: object) -> str:
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
 
 
+def _keyword(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return unicodedata.normalize("NFKC", value).strip().removesuffix(".").lower()
+
+
 def _seconds(value: object) -> object:
     return parse_duration(value) if isinstance(value, str) else value
 
@@ -91,7 +101,7 @@ Duration = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
 RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
 """A path that starts from the folder of the file that gives it."""
 
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+AnyCase = BeforeValidator(_keyword)
 """Marks a keyword, such as a severity, that may be written in any letter case."""
 
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
@@ -124,6 +134,7 @@ class Document:
 
     @classmethod
     def parse(cls, text: str, path: Path) -> "Document":
+        text = _unpasted(text)
         try:
             _refuse_bombs(text, path)
             loader = _Loader(text)
@@ -176,6 +187,16 @@ def explain(error: ValidationError) -> tuple[Place, str]:
     else:
         message = f"{fault['msg'].removeprefix('Input ')}, not {str(fault['input'])[:60]!r}."
     return place, f"{'.'.join(map(str, place))}: {message}" if place else message
+
+
+def _unpasted(text: str) -> str:
+    """Undo what a web page or an editor adds: a code fence, no-break spaces and indents of tabs."""
+    text = _FENCE.sub("", text)
+    if "\xa0" in text:
+        text = re.sub(r"(?m)(?:^[ -]*|:)\xa0[\xa0 ]*", lambda it: it[0].replace("\xa0", " "), text)
+    if "\n\t" in text and "\n " not in text:
+        text = re.sub(r"(?m)^\t+", lambda it: "  " * len(it[0]), text)
+    return text
 
 
 def _refuse_bombs(text: str, path: Path) -> None:

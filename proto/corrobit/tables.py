@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -46,7 +47,7 @@ class Table:
 
         `synonyms` gives the column that another heading stands for, where that column is missing.
         """
-        lines = io.StringIO(text, newline=None)
+        lines = io.StringIO(unicodedata.normalize("NFC", text), newline=None)
         for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_LINES), 1):
             splits = {separator: _headings(line, separator) for separator in _SEPARATORS}
             separator, headings = max(splits.items(), key=lambda split: len(split[1]))

@@ -51,11 +51,11 @@ def played(tmp_path):
         "13.01.2027 10:30;r1;p0;-1.234,5;hi\nTotal;;;9;",
         'date,time,component,rx_dbm\n1/13/2027,10:30:00 AM,p0,"-1,234.5"',
         "time\tcomponent\trx_dbm\n13 Jan 2027 10:30 CET\tp0\t\N{MINUS SIGN}1 234.5 dBm",
-        "time,component,rx_dbm\n20270113103000,p0,-1.2345e3",
+        "time,component,rx_dbm\n20270113103000,p0,(1.2345e3)",
         f"time,component,rx_dbm\n{TIME * 1000:.0f},p0,-1234.5",
         f'{{"time": {TIME}, "device": "r1", "component": "p0", "rx_dbm": -1234.5}}\n{{"time": 1}}',
         f'// x\n[{{"Time": {TIME * 1e9:.0f}, "port": "p0",\n'
-        '"metric": "RX_DBM", "value": "-1234.5"}},]',
+        '"metric": "RX_DBM", "value": "-1234.5"},]',
     ],
 )
 def test_tables_as_people_save_them(read, text):

@@ -52,6 +52,24 @@ def test_a_bit_past_the_vendors_width_is_refused(tmp_path):
         settings.check_width(4)
 
 
+@pytest.mark.parametrize(
+    "paste",
+    [
+        lambda text: f"```yaml\n{text}```\n",
+        lambda text: text.replace("  ", "\t"),
+        lambda text: text.replace(": ", ":\xa0").replace("  ", "\xa0\xa0"),
+        lambda text: text.replace("vendor: acme", "Vendor: \uff21CME."),
+    ],
+)
+def test_a_pasted_file_reads_as_a_clean_one(tmp_path, paste):
+    path = write_node(tmp_path, "a:\n  bit: 0\n  log: '\N{MINUS SIGN}x'")
+    clean = NodeSettings.load(path)
+    path.write_text(paste(path.read_text()))
+    pasted = NodeSettings.load(path)
+    assert (pasted.vendor, pasted.detectors) == ("acme", clean.detectors)
+    assert pasted.detectors["a"].log == "\N{MINUS SIGN}x"
+
+
 def test_paths_start_from_the_files_folder(tmp_path):
     settings = NodeSettings.load(write_node(tmp_path, "a: {bit: 0, log: x}"))
     assert (settings.tls, settings.inventory) == (tmp_path / "certs", tmp_path / "inventory.csv")

@@ -23,6 +23,7 @@ _LATEST = 32_503_680_000  # The year 3000.
 
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(["", "-", "na", "n/a", "null", "none"], nan)
 _NUMBER = re.compile(r"([+-]?)(\.?\d(?:[\d.,' ]{0,40}\d)?)(e[+-]?\d+)? ?(%|°?[a-zμ][\w/]{0,15})?")
+_ACCOUNTANTS = re.compile(r"\((.+)\)|(.+)-")
 _DECIMAL = {
     ",": re.compile(r"(?:^[^1-9]*|\d{4}|\.\d{3}),\d|,(?:\d\d?|\d{4,})(?!\d)"),
     ".": re.compile(r"(?:^[^1-9]*|\d{4}|,\d{3})\.\d|\.(?:\d\d?|\d{4,})(?!\d)"),
@@ -111,6 +112,8 @@ class Numbers:
         text = unicodedata.normalize("NFKC", cell).lower().replace("\N{MINUS SIGN}", "-")
         if text in _WORDS or text.startswith("#"):
             return _WORDS.get(text, nan)
+        if negative := _ACCOUNTANTS.fullmatch(text):
+            text = f"-{negative[1] or negative[2]}"
         if number := _NUMBER.fullmatch(text):
             sign, digits, exponent, unit = number.groups("")
             if unit and self._units.setdefault(metric, unit) != unit:

@@ -1,0 +1,27 @@
+import re
+from pathlib import Path
+
+import yaml
+
+from tests.node.rig import write_node
+from vendor_node import NodeSettings, samples
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def examples(page):
+    return re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
+def test_the_examples_of_detectors_load_together_and_their_samples_pass(tmp_path):
+    settings = NodeSettings.load(write_node(tmp_path, "".join(examples("detectors.md"))))
+    assert settings.detectors["link-down"].tests
+    for name in ("link-down", "port-off"):
+        assert not list(samples.failures(settings, name))
+
+
+def test_the_examples_of_a_nodes_file_load(tmp_path):
+    first, *others = map(yaml.safe_load, examples("node.md"))
+    for more in [{}, *others]:
+        (tmp_path / "node.yaml").write_text(yaml.safe_dump(first | more))
+        assert NodeSettings.load(tmp_path / "node.yaml").bits()
