@@ -1,6 +1,7 @@
 """A live node on loopback: its start, the rates that it takes without loss, and its memory.
 
 The node has 1,000 log patterns and a threshold, and sends its bits to a real coordinator over TLS.
+Its input is one generated log, sent again and again with fresh stamps.
 It shares the machine with that coordinator and with the sender, which is this process. SEC cannot
 listen on a socket, so no case has a baseline. Memory is read from /proc, so this needs Linux.
 """

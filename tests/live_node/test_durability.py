@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 from tests.live_node.rig import Coordinator, append, line
 from tests.support import run
@@ -81,6 +82,17 @@ def test_a_full_spool_drops_the_oldest_and_still_ends_in_the_right_state(new_nod
     cable.plugged = True
     node.settled({1: [0]})
     node.until(lambda: node.scopes[1] in [it["scope"] for it in node.status()["incidents"]])
+
+
+def test_certificates_are_read_again_at_each_dial(new_node, cable, coordinator, tmp_path):
+    certificates = shutil.copytree(coordinator.folder / "certs", tmp_path / "certs")
+    node = new_node(via=cable, tls=str(certificates)).connect()
+    (certificates / "optical.crt").write_text("half copied")
+    cable.cut()
+    cable.plugged = True
+    node.says("is not a PEM certificate")
+    shutil.copy(coordinator.folder / "certs" / "optical.crt", certificates)
+    node.says("connected", times=2)
 
 
 def test_a_node_carries_on_through_a_kill_of_the_coordinator(new_node, tmp_path):

@@ -79,3 +79,28 @@ def test_a_reload_may_add_a_metric_to_a_table(new_node):
     node.connect().reload(detectors={"loss": LOSS, "low-power": LOW_POWER, "heat": heat})
     append(node.folder / "optics.csv", f"{time.time()},opt1,-3,80\n")
     node.settled({0: [2]})
+
+
+def test_a_log_in_utf_16_is_refused_rather_than_taken_for_quiet(new_node):
+    node = new_node(sources=[{"file": "a.log"}])
+    (node.folder / "a.log").write_text(line("RAISE LOS port=p0"), encoding="utf-16")
+    assert "a.log: is packed, or in UTF-16" in node.command("run", code=2).stderr
+
+
+def test_a_slow_classifier_delays_no_other_detector(new_node):
+    judge = {"bit": 2, "classifier": "judge.py:judge", "metrics": ["rx_dbm"], "timeout": "1h"}
+    node = new_node(sources=[{"readings": "optics.csv"}])
+    node.write(detectors={"low-power": LOW_POWER, "judge": judge})
+    (node.folder / "judge.py").write_text(
+        "import os, time\n"
+        "def judge(readings):\n"
+        f"    while not os.path.exists('{node.folder}/go'): time.sleep(0.01)\n"
+        "    return True\n"
+    )
+    append(node.folder / "optics.csv", HEADER)
+    node.connect()
+    append(node.folder / "optics.csv", row(0, -40))
+    node.settled({0: [1]})
+    assert node.sent(0, 2) == []
+    (node.folder / "go").touch()
+    node.settled({0: [1, 2]})

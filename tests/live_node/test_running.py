@@ -6,7 +6,7 @@ import socket
 import stat
 import urllib.request
 
-from tests.live_node.rig import LOSS, LOW_POWER, Coordinator
+from tests.live_node.rig import LOSS, LOW_POWER
 from tests.support import run
 
 
@@ -100,6 +100,9 @@ def test_a_reload_keeps_state_and_a_bad_one_changes_nothing(new_node):
         for message, fault in faults.items():
             node.reload(**good | fault)
             assert re.search(message, node.status()["reload_error"])
+    node.write(detectors="broken")
+    assert "state folder instead" in node.command("status", code=2).stderr
+    assert "FAILED" in run("corrobit-node", "status", node.folder / "state").stdout
     node.syslog("RAISE LOS port=p1")
     node.settled({0: [0], 1: [0]})
 
@@ -127,8 +130,8 @@ def test_what_cannot_work_stops_the_node_with_one_message(new_node, tmp_path):
     (lost.folder / "ports.csv").write_text("device,component,scope\nopt1,p0,nowhere")
     assert "no scope 'nowhere'" in refusal(lost, 1)
 
-    (tmp_path / "other").mkdir()
-    stranger = new_node(tls=str(Coordinator(tmp_path / "other", ["s"]).folder / "certs"))
+    run("corrobit", "init", tmp_path / "other")
+    stranger = new_node(tls=str(tmp_path / "other" / "certs"))
     assert "authority.crt did not issue" in refusal(stranger, 1)
 
     first = new_node().connect()

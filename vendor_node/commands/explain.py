@@ -18,11 +18,11 @@ def explain(
     from dataclasses import asdict
 
     from corrobit.times import format_time
+    from vendor_node.live import control
     from vendor_node.live.notices import Book
     from vendor_node.live.state import State
-    from vendor_node.settings import NodeSettings
 
-    with State.read(NodeSettings.load(node_file).state) as state:
+    with State.read(control.state_of(node_file)) as state:
         book = Book(state)
         matching = [incident] if book.latest(incident) else book.starting_with(incident)
         if len(matching) != 1:

@@ -18,11 +18,10 @@ def reset(
 ) -> None:
     """Clear bits that are stuck at 1 in a running node, as when a clearing line was lost."""
     from vendor_node.live import control
-    from vendor_node.settings import NodeSettings
 
     if everything == (scope is not None or detector is not None):
         raise InputError("say what to reset: --scope, --detector or both, or else --all.")
-    count = control.ask(NodeSettings.load(node_file).state, "reset", scope=scope, detector=detector)
+    count = control.ask(control.state_of(node_file), "reset", scope=scope, detector=detector)
     if as_json:
         print_json({"reset": count})
     else:

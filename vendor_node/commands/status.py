@@ -15,9 +15,8 @@ _ROWS_SHOWN = 20
 def status(node_file: NodeFile, as_json: JsonFlag = False) -> None:
     """Show a running node's link, sources, losses, raised bits and open incidents."""
     from vendor_node.live import control
-    from vendor_node.settings import NodeSettings
 
-    found: Status = control.ask(NodeSettings.load(node_file).state, "status")
+    found: Status = control.ask(control.state_of(node_file), "status")
     if as_json:
         return print_json(found)
     for name, text in _summary(found):

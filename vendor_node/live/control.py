@@ -18,6 +18,16 @@ _SOCKET = Path("control")
 _ANSWER_WITHIN = 30.0
 
 
+def state_of(node: Path) -> Path:
+    """The state folder of a node's file. The folder itself will do, for when the file is broken."""
+    from vendor_node.settings import NodeSettings
+
+    try:
+        return node if node.is_dir() else NodeSettings.load(node).state
+    except InputError as error:
+        raise InputError(f"{error} Meanwhile, give the node's state folder instead.") from None
+
+
 def ask(state: Path, command: str, **arguments: object) -> Any:
     with socket.socket(socket.AF_UNIX) as node:
         node.settimeout(_ANSWER_WITHIN)

@@ -15,7 +15,7 @@ import grpc
 from corrobit import wire
 from corrobit.address import Address, require_loopback
 from corrobit.bits import Result
-from corrobit.errors import RefusedError
+from corrobit.errors import InputError, RefusedError
 from corrobit.v1 import federation_pb2 as pb
 from vendor_node.live.spool import Spool
 from vendor_node.live.tasks import doze, race
@@ -26,6 +26,7 @@ _Stream: TypeAlias = "grpc.aio.StreamStreamCall[bytes, pb.CoordinatorMessage]"
 
 _CONNECT = "/corrobit.v1.Federation/Connect"
 _WELCOME_WITHIN = 10.0
+_COMPLAINTS_PER_OUTAGE = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),
@@ -104,6 +105,7 @@ class Link:
         self.streams = self.sent_bytes = 0
         self._work = asyncio.Event()
         self._heartbeat = 0.0
+        self._said: set[str] = set()
         self.acknowledged = 0
         # The batches of the first snapshot, until one has been accepted whole.
         self._trial: range | None = range(0)
@@ -123,6 +125,11 @@ class Link:
                 self._complain(address, "it ended the stream")
             except grpc.aio.AioRpcError as error:
                 self._complain(address, self._cause(address, error))
+            except InputError as error:
+                # Certificates that worked before may be in the middle of being renewed.
+                if not self.streams or self.address:
+                    raise
+                self._complain(address, str(error))
             except TimeoutError:
                 self._complain(address, f"no answer in {_WELCOME_WITHIN:g} s")
             finally:
@@ -154,10 +161,11 @@ class Link:
                 first = await stream.read()
             if not isinstance(first, pb.CoordinatorMessage) or not first.HasField("welcome"):
                 return
+            self.address, self.problem = address, None
             self._spool.drop_snapshots()
             self._welcome(first.welcome)
-            self.address, self.problem = address, None
             self.streams += 1
+            self._said.clear()
             log.info("connected to %s as %s, node %d", address, self.route.vendor, self.route.node)
             await race(self._listen(stream), self._speak(stream))
 
@@ -235,6 +243,8 @@ class Link:
             raise RefusedError(f"the coordinator at {address} refused this node: {details}")
         for sign, message in _HANDSHAKE_FAULTS.items():
             if sign in details.lower():
+                if self.streams:  # It has worked, so the operator's next certificate may too.
+                    return f"it {message}"
                 raise RefusedError(f"the coordinator at {address} {message}")
         if "connection refused" in details.lower():
             return "nothing listens there"
@@ -244,6 +254,7 @@ class Link:
         return cause
 
     def _complain(self, address: Address, cause: str) -> None:
-        if self.problem is None:
-            log.warning("no link to %s: %s. Spooling, and dialling again.", address, cause)
-        self.problem = f"{address}: {cause}"
+        self.problem = f"{address}: {cause.rstrip('.')}"
+        if self.problem not in self._said and len(self._said) < _COMPLAINTS_PER_OUTAGE:
+            self._said.add(self.problem)
+            log.warning("no link to %s. Spooling, and dialling again.", self.problem)

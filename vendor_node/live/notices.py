@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from corrobit.bits import NO_KNOWN_FAILURE, Result
 from vendor_node.live.state import State
+from vendor_node.settings import DecodeEntry
 
 MAX_KEPT = 100_000
 
@@ -23,7 +24,8 @@ class Notice:
     action: str | None
 
     @classmethod
-    def of(cls, result: Result, meaning: str | None, action: str | None) -> "Notice":
+    def of(cls, result: Result, words: DecodeEntry | None) -> "Notice":
+        meaning, action = (words.meaning, words.action or None) if words else (None, None)
         if meaning is None and result.failure == NO_KNOWN_FAILURE:
             meaning = "No known failure"
         told = (result.incident, result.scope, result.failure, result.rank, result.resolved)

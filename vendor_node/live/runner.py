@@ -56,7 +56,11 @@ async def run_node(settings: NodeSettings, plaintext: bool, show: Callable[[Noti
         runner = Runner(monitor, route, state, recorder, executor, show)
         stack.push_async_callback(runner.close)
         runner.metrics = await stack.enter_async_context(metrics.serving(settings, runner.health))
-        commands = {"status": runner.status, "health": runner.health, "reset": runner.reset}
+        commands: dict[str, Callable[..., object]] = {
+            "status": runner.status,
+            "health": runner.health,
+            "reset": runner.reset,
+        }
         await stack.enter_async_context(control.serving(settings.state, commands))
         await race(runner.run(reloading), stopping.wait())
         await runner.wind_down()
@@ -138,8 +142,7 @@ class Runner:
         now, news = time.time(), []
         evidence = self._keeper.monitor.evidence_by_scope({result.scope for result in results})
         for result in results:
-            words = self._settings.decode.get(result.failure)
-            notice = Notice.of(result, words and words.meaning, (words and words.action) or None)
+            notice = Notice.of(result, self._settings.decode.get(result.failure))
             before = self._book.latest(result.incident)
             if notice.is_news_after(before):
                 self._book.add(Entry(now, notice, [*map(asdict, evidence.get(result.scope, ()))]))

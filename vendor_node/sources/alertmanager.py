@@ -77,7 +77,7 @@ class Alertmanager(Source):
 
         app = web.Application(client_max_size=MAX_BODY_BYTES)
         app.router.add_post("/{path:.*}", receive)
-        tls = self.certificate and listening.server_context(self.certificate, self.key, None)
+        tls = listening.server_context(self.certificate, self.key) if self.certificate else None
         server = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         with listening.bind(self.alertmanager) as listener:
             await server.setup()

@@ -1,5 +1,6 @@
 """Reading a file by its name, through rotation, truncation and restarts of the node."""
 
+import codecs
 import glob
 import os
 import stat
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from corrobit.errors import InputError
+from vendor_node.recordings.logs import BLOCK_BYTES
 from vendor_node.sources.framing import Lines
-from vendor_node.sources.history import BLOCK_BYTES
 
 _MARK_BYTES = 1024
+_NOT_UTF_8 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"\x1f\x8b"
 
 
 class Place(NamedTuple):
@@ -82,6 +84,9 @@ class Follower:
         data = os.pread(file.fileno(), BLOCK_BYTES, offset)
         if not data:
             return None
+        if not offset and _would_seem_quiet(data):
+            cause = "is packed, or in UTF-16, or ends its lines with CR, so it cannot be followed."
+            raise InputError(f"{cause} Have it written as plain UTF-8 with newlines.", self.path)
         start, end = offset - len(self.lines.held), offset + len(data)
         # A writer that does not append leaves a hole of zeros where its file was truncated.
         lines = self.lines.feed(data if self.lines.held else data.lstrip(b"\0"))
@@ -127,3 +132,7 @@ class Follower:
         self.file = file
         self.lines.finish()
         self.place = Place.at(file, offset)
+
+
+def _would_seem_quiet(start: bytes) -> bool:
+    return start.startswith(_NOT_UTF_8) or (b"\n" not in start and start.count(b"\r") > 1)

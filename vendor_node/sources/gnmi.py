@@ -66,7 +66,9 @@ class Gnmi(Source):
         import grpc
 
         files = (self.authority, self.key, self.certificate)
-        credentials = grpc.ssl_channel_credentials(*(file and file.read_bytes() for file in files))
+        credentials = grpc.ssl_channel_credentials(
+            *(it.read_bytes() if it else None for it in files)
+        )
         request = self._request()
         outlet.up()
         await race(*(self._keep(target, credentials, request, outlet) for target in self.gnmi))

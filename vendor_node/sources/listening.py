@@ -81,7 +81,9 @@ def sender_name(host: str) -> str:
     return host.removeprefix("::ffff:")
 
 
-def server_context(certificate: Path, key: Path | None, authority: Path | None) -> ssl.SSLContext:
+def server_context(
+    certificate: Path, key: Path | None, authority: Path | None = None
+) -> ssl.SSLContext:
     """With an `authority`, senders must show a certificate that it issued."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:

@@ -123,7 +123,10 @@ class _Sender(asyncio.Protocol):
 async def _hear(connection: socket.socket, tls: ssl.SSLContext | None, sender: _Sender) -> None:
     try:
         transport, _ = await asyncio.get_running_loop().connect_accepted_socket(
-            lambda: sender, connection, ssl=tls, ssl_handshake_timeout=tls and _HANDSHAKE_WITHIN
+            lambda: sender,
+            connection,
+            ssl=tls,
+            ssl_handshake_timeout=_HANDSHAKE_WITHIN if tls else None,
         )
     except OSError:
         sender.outlet.lost("failed TLS handshake")
