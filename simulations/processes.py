@@ -3,6 +3,7 @@
 import contextlib
 import json
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -63,6 +64,7 @@ class Process:
 
 @dataclass(frozen=True)
 class Coordinator:
+    folder: Path
     process: Process
     contact: Contact
     api: Client
@@ -119,7 +121,8 @@ class Processes:
         state = folder / "state"
         Contact.remove(state)
         process = self.start("coordinator", command("coordinator", "serve", folder, *options))
-        return Coordinator(process, self.wait_for(lambda: Contact.read(state)), Client(folder))
+        contact = self.wait_for(lambda: Contact.read(state))
+        return Coordinator(folder, process, contact, Client(folder))
 
     def node(self, file: Path, *options: str) -> Process:
         """Run `corrobit-node run --json` on a node file."""
@@ -136,6 +139,12 @@ class Processes:
                 raise UnavailableError(f"gave up waiting after {_PATIENCE_SECONDS} s.")
             time.sleep(0.02)
         return value
+
+
+def free_port(kind: socket.SocketKind = socket.SOCK_STREAM) -> int:
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
 
 
 def command(package: str, *arguments: object) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic_core import from_json, to_json
 
 from coordinator.classifier.namer import Namer
-from coordinator.engine import Engine, Event, Incident, Notice, Outcome, Summary, entries
+from coordinator.engine import Engine, Event, Incident, Notice, Summary, entries
 from coordinator.engine.intake import SetAside
 from coordinator.engine.summary import summarise
 from coordinator.federation import Federation
@@ -26,7 +26,7 @@ class World:
         self.results: dict[str, list[Result]] = {name: [] for name in federation.layout.widths}
         self.set_aside: dict[tuple[str, SetAside], None] = {}
         """By vendor, the changes that named a scope or bit that the federation lacks."""
-        self._incidents: dict[str, Incident] = {}
+        self._incidents: dict[str, tuple[Incident, Federation]] = {}
         self._sequence = 0
 
     def send(self, vendor: str, changes: Sequence[Change], now: float, node: int = 1) -> None:
@@ -53,14 +53,10 @@ class World:
         self.engine = Engine(state.federation, state.namer, records=from_json(records))
 
     def incidents(self) -> list[Summary]:
-        """Each as it stands, oldest first, but for those withdrawn before anyone was woken."""
-        real = (
-            incident
-            for incident in self._incidents.values()
-            if incident.paged or incident.outcome is not Outcome.RETRACTED
-        )
-        ordered = sorted(real, key=lambda incident: (incident.opened, incident.scope))
-        return [summarise(incident, self.engine.federation) for incident in ordered]
+        """Each as it stands, oldest first, but for those withdrawn before they had settled."""
+        real = [pair for pair in self._incidents.values() if not pair[0].is_withdrawn]
+        real.sort(key=lambda pair: (pair[0].opened, pair[0].scope))
+        return [summarise(*pair) for pair in real]
 
     def _collect(self) -> None:
         effects = self.engine.take()

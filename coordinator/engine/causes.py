@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 
 from coordinator.engine.board import Board
-from coordinator.engine.incident import Incident, Outcome
+from coordinator.engine.incident import Incident
 from coordinator.federation import Federation
 
 
@@ -33,37 +33,36 @@ class Causes:
 
     def affected_by(self, incident: Incident) -> Iterable[Incident]:
         """The incidents whose cause may change when this one does."""
-        if self._causing.isdisjoint(incident.failures):
+        if self._causing.isdisjoint(incident.names):
             return ()
         return self._watching.get(incident.scope, ())
 
     def update(self, symptom: Incident, now: float) -> None:
         """Set an incident's cause, and until when that excuses it from paging."""
-        candidates = self._candidates(symptom)
-        if cause := next((it for it in candidates if it.is_open), None):
+        names = self._explained_by(symptom)
+        candidates = self._candidates(symptom, names)
+        if cause := next((it for it in candidates if it.is_open and it.failure in names), None):
             symptom.cause, symptom.excused_until = cause.id, None
             return
         if symptom.excused_until is None:
-            former = self._board.by_id.get(symptom.cause or "")
-            if former and former.outcome is Outcome.RETRACTED:
-                symptom.cause, symptom.excused_until = None, 0
-            else:
-                symptom.excused_until = now + self._recovery
+            symptom.excused_until = 0
         for cause in candidates:
-            until = (cause.ended or 0) + self._recovery
-            if not symptom.settled and until > max(now, symptom.excused_until):
+            ends = [time for name, time in cause.former.items() if name in names]
+            ends += [cause.ended or 0] if cause.failure in names else []
+            until = max(ends) + self._recovery
+            may_excuse = not symptom.settled or cause.id == symptom.cause
+            if may_excuse and until > max(now, symptom.excused_until):
                 symptom.cause, symptom.excused_until = cause.id, until
         if symptom.is_open and now >= symptom.excused_until:
             symptom.cause = None
 
-    def _candidates(self, symptom: Incident) -> list[Incident]:
-        names = self._explained_by(symptom)
+    def _candidates(self, symptom: Incident, names: frozenset[str]) -> list[Incident]:
         return [
             incident
             for scope in (self.upstream(symptom.scope) if names else ())
             for incident in self._board.at(scope)
-            if incident.failure in names
-            and incident.outcome is not Outcome.RETRACTED
+            if not names.isdisjoint(incident.names)
+            and not incident.is_withdrawn
             and not self._leads_to(incident, symptom)
         ]
 

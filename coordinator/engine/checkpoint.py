@@ -10,6 +10,7 @@ from typing import Any
 
 from coordinator.engine.entries import Silenced
 from coordinator.engine.incident import Incident, Outcome, Shown
+from coordinator.engine.join import ScopeBits
 from coordinator.engine.state import State
 from coordinator.federation import Layout, Severity
 
@@ -23,7 +24,7 @@ _INCIDENT_FIELDS = [field.name for field in dataclasses.fields(Incident)]
 _INCIDENT_MASKS = ("seen", "bits", "unknown", "others")
 
 
-def save(state: State, scopes: Iterable[str]) -> Iterator[Record]:
+def save(state: State, scopes: Iterable[ScopeBits]) -> Iterator[Record]:
     """The records of these scopes, after the federation-wide one. They share the live values."""
     nodes = state.intake.nodes.values()
     rest = {
@@ -36,8 +37,8 @@ def save(state: State, scopes: Iterable[str]) -> Iterator[Record]:
         ],
     }
     yield FEDERATION_WIDE, rest
-    for id in scopes:
-        yield id, _save_scope(state, id)
+    for scope in scopes:
+        yield scope.id, _save_scope(state, scope)
 
 
 def load(state: State, records: Iterable[Record]) -> None:
@@ -64,8 +65,8 @@ def _load_rest(state: State, record: dict[str, Any]) -> None:
             node.epoch, node.sequence, node.joined, node.silent_since = progress
 
 
-def _save_scope(state: State, id: str) -> dict[str, Any]:
-    layout, scope = state.federation.layout, state.intake.scopes[id]
+def _save_scope(state: State, scope: ScopeBits) -> dict[str, Any]:
+    layout, id = state.federation.layout, scope.id
     names, heard_after = layout.bits, state.now - state.diagnosis.memory
     views = []
     for view in scope.views:
@@ -76,10 +77,8 @@ def _save_scope(state: State, id: str) -> dict[str, Any]:
     record: dict[str, Any] = {"views": views, "latest": scope.latest}
     if scope.pulses:
         record["pulses"] = {names[position]: pulse for position, pulse in scope.pulses.items()}
-    if past := [
-        (names[p], pulse, at, got) for p, pulse, at, got in scope.past if got >= heard_after
-    ]:
-        record["past"] = past
+    if past := scope.recent(heard_after):
+        record["past"] = [(names[it[0]], it[1:]) for it in past]
     if scope.spent:
         record["spent"] = layout.names(scope.spent)
     if scope in state.diagnosis.waiting:
@@ -102,15 +101,15 @@ def _load_scope(state: State, id: str, record: dict[str, Any]) -> None:
                 layout.masks[vendor],
             )
             view.said, view.known, view.watched, view.restated = (m << by & owned for m in masks)
-    scope.join()
+    scope.join(state.now, state.now)
     scope.latest = record["latest"]
     scope.spent = layout.mask(record.get("spent", ()))
     for name, pulse in record.get("pulses", {}).items():
         if name in positions:
             scope.pulses[positions[name]] = tuple(pulse)
-    for name, pulse, cleared, arrived in record.get("past", ()):
+    for name, times in record.get("past", ()):
         if name in positions:
-            scope.past.append((positions[name], tuple(pulse), cleared, arrived))
+            scope.remember(positions[name], *times)
     if "warnings" in record:
         state.precursors.warnings[id] = {k: tuple(v) for k, v in record["warnings"].items()}
     for fields in record.get("incidents", ()):

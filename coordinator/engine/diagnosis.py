@@ -25,35 +25,28 @@ class Diagnosis:
 
     def examine(self, scope: ScopeBits, moment: float, now: float) -> None:
         """Look at a scope's bits as they stand, after an event at `moment`."""
-        if scope.id in self._board.by_scope or self._namer.name(scope, scope.kind, {}):
-            self._supersede(scope, now)
-            self._reconcile(scope, scope, moment, now)
-            self._follow_unknown_pattern(scope, moment, now)
-        elif not scope.ones & ~scope.spent:
+        live = scope.ones & ~scope.spent
+        if scope.id in self._board.by_scope or self._namer.could_name(live):
+            self._diagnose(scope, scope, moment, now)
+        elif not live:
             self.waiting.pop(scope, None)
         elif scope not in self.waiting:
             self.waiting[scope] = now + self._settle
 
     def rewind(self, scope: ScopeBits, since: float, now: float) -> None:
-        """Evidence from `since` came late: go through the scope's recent past again, in order.
-
-        What was concluded from then on has to earn its place again, unless it has settled.
-        """
+        """Evidence from `since` came late: go through the scope's recent past again, in order."""
         heard_after = now - self.memory
         for incident in self._board.at(scope.id):
-            if incident.failure is None or incident.settled:
-                continue
-            if incident.named_at >= since and incident.outcome in (None, Outcome.CLEARED):
-                self._end(incident, Outcome.RETRACTED, since, now)
-            elif incident.exact_at is not None and incident.exact_at >= since:
-                incident.exact_at = None
+            if incident.follows_its_bits and (incident.ended or now) >= heard_after:
+                incident.rewind(since, now)
+                self._board.touch(incident)
         for moment in scope.moments(since, heard_after):
-            self._reconcile(scope, scope.at(moment, heard_after), moment, now)
+            self._diagnose(scope, scope.at(moment, heard_after), moment, now)
         self.examine(scope, scope.latest, now)
 
     def open_unknown_pattern(self, scope: ScopeBits, now: float) -> None:
         del self.waiting[scope]
-        bits = self._unexplained(scope)
+        bits = self._unexplained(scope, scope)
         returning = (
             incident
             for incident in self._board.at(scope.id)
@@ -75,8 +68,13 @@ class Diagnosis:
             if other.is_open:
                 own &= ~other.seen
         scope.spent |= own & scope.raised
-        scope.past.clear()
+        scope.past = b""
         self.examine(scope, now, now)
+
+    def _diagnose(self, scope: ScopeBits, vector: Vector, moment: float, now: float) -> None:
+        self._supersede(scope, vector, moment, now)
+        self._reconcile(scope, vector, moment, now)
+        self._follow_unknown_pattern(scope, vector, moment, now)
 
     def _reconcile(self, scope: ScopeBits, vector: Vector, moment: float, now: float) -> None:
         standing = {i.failure: i for i in self._board.at(scope.id) if i.is_open and i.failure}
@@ -85,7 +83,7 @@ class Diagnosis:
         unnamed, falling, behind_unknown = [], 0, 0
         for name, incident in standing.items():
             if naming := named.pop(name, None):
-                self._confirm(incident, naming, vector, moment)
+                self._confirm(incident, naming, vector, moment, now)
             elif self._could_restore(name, vector, scope.kind, held):
                 incident.blind = True
                 behind_unknown |= incident.bits
@@ -101,7 +99,7 @@ class Diagnosis:
                 if incident.failure is None and not naming.seen & ~falling:
                     # Left over from a failure that is clearing: give the repair time to finish.
                     incident.excused_until = now + self._settings.recovery
-                self._confirm(incident, naming, vector, moment)
+                self._confirm(incident, naming, vector, moment, now)
         for incident in unnamed:
             outcome = Outcome.CLEARED if incident.seen & ~vector.ones else Outcome.RETRACTED
             exists = incident.failure in self._federation.failures
@@ -125,34 +123,36 @@ class Diagnosis:
         spare = None
         for incident in self._board.at(scope.id):
             if (
-                naming.failure.name in incident.failures
+                naming.failure.name in incident.names
                 and self._may_return(incident, now)
                 and moment <= (incident.resolved or 0) + self._settings.flap
             ):
+                incident.lapsed_at, incident.returned_at = incident.resolved or 0, moment
                 incident.reopen()
                 if incident.settled and not incident.paged:
                     incident.settled = False
                     incident.began = self._first_evidence(naming, vector, moment)[1]
                 return incident
-            withdrawn = incident.outcome is Outcome.RETRACTED and not incident.paged
             unknown = incident.is_open and incident.failure is None
-            if spare is None and (withdrawn or unknown) and incident.bits & naming.seen:
+            if spare is None and (incident.is_withdrawn or unknown) and incident.bits & naming.seen:
                 spare = incident
 
         incident = spare or self._board.new(scope.id, now)
         incident.reopen()
-        incident.failure, incident.failures, incident.settled = None, [], False
+        incident.failure, incident.former, incident.settled = None, {}, False
         incident.opened, incident.began = self._first_evidence(naming, vector, moment)
         incident.named_at = moment
         return incident
 
-    def _confirm(self, incident: Incident, naming: Naming, vector: Vector, moment: float) -> None:
+    def _confirm(
+        self, incident: Incident, naming: Naming, vector: Vector, moment: float, now: float
+    ) -> None:
         failure, signature = naming.failure, naming.signature
         if incident.failure != failure.name:
+            if incident.failure:
+                incident.former[incident.failure] = now
             incident.failure, incident.exact_at = failure.name, None
             incident.times, incident.bits = {}, 0
-            if failure.name not in incident.failures:
-                incident.failures.append(failure.name)
         if naming.seen & ~incident.bits:
             incident.signature = failure.signatures.index(signature)
             incident.confidence = naming.confidence
@@ -200,45 +200,47 @@ class Diagnosis:
         return any(naming.failure.name == failure for naming in namings)
 
     def _may_return(self, incident: Incident, now: float) -> bool:
-        really_was = incident.outcome is Outcome.CLEARED or (
-            incident.outcome is Outcome.RETRACTED and incident.paged is not None
-        )
-        return really_was and now <= (incident.ended or 0) + self._settings.flap
+        if incident.ended is None or incident.is_withdrawn:
+            return False
+        return incident.follows_its_bits and now <= incident.ended + self._settings.flap
 
-    def _supersede(self, scope: ScopeBits, now: float) -> None:
+    def _supersede(self, scope: ScopeBits, vector: Vector, moment: float, now: float) -> None:
         """End an incident whose whole signature was raised afresh: its clear was lost."""
         for incident in self._board.at(scope.id):
             if not (incident.is_open and incident.failure and incident.settled):
                 continue
-            after = max(incident.named_at, incident.exact_at or 0) + self._settings.flap
-            fresh = sum(1 << p for p, pulse in scope.pulses.items() if pulse[0] > after)
+            after = max(incident.named_at, incident.returned_at) + self._settings.flap
+            fresh = sum(1 << p for p, pulse in vector.pulses.items() if pulse[0] > after)
             if fresh & incident.bits and any(
                 naming.failure.name == incident.failure
                 and naming.seen == naming.signature.present
                 and not naming.seen & ~fresh
-                for naming in self._namer.name(scope, scope.kind, {})
+                for naming in self._namer.name(vector, scope.kind, {})
             ):
-                self._end(incident, Outcome.SUPERSEDED, scope.latest, now)
+                self._end(incident, Outcome.SUPERSEDED, moment, now)
 
-    def _follow_unknown_pattern(self, scope: ScopeBits, moment: float, now: float) -> None:
-        bits = self._unexplained(scope)
+    def _follow_unknown_pattern(
+        self, scope: ScopeBits, vector: Vector, moment: float, now: float
+    ) -> None:
+        bits = self._unexplained(scope, vector)
         incident = next((i for i in self._board.at(scope.id) if i.is_open and not i.failure), None)
+        if bits and incident is None:
+            self.waiting.setdefault(scope, now + self._settle)
+        else:
+            self.waiting.pop(scope, None)
         if incident is None:
-            if bits:
-                self.waiting.setdefault(scope, now + self._settle)
-            else:
-                self.waiting.pop(scope, None)
-        elif bits:
-            self._record(incident, scope, bits)
-        elif incident.seen & scope.lost:
+            return
+        if bits:
+            self._record(incident, vector, bits)
+        elif incident.seen & vector.lost:
             incident.blind = True
             self._board.touch(incident)
         else:
-            explained = incident.seen & scope.ones
+            explained = incident.seen & vector.ones
             self._end(incident, Outcome.RETRACTED if explained else Outcome.CLEARED, moment, now)
 
-    def _unexplained(self, scope: ScopeBits) -> int:
-        bits = scope.ones & ~scope.spent
+    def _unexplained(self, scope: ScopeBits, vector: Vector) -> int:
+        bits = vector.ones & ~vector.spent
         for incident in self._board.at(scope.id):
             if incident.is_open and incident.failure:
                 bits &= ~self._namer.bits_of[incident.failure]

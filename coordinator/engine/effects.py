@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from coordinator.engine.incident import Incident
+from coordinator.federation import Federation
 from corrobit.bits import Result
 
 
@@ -40,8 +41,8 @@ class Notice(NamedTuple):
 
 @dataclass(slots=True)
 class Effects:
-    incidents: dict[str, Incident] = field(default_factory=dict)
-    """Those that changed, by id."""
+    incidents: dict[str, tuple[Incident, Federation]] = field(default_factory=dict)
+    """Those that changed, by id. Each with the version whose layout its bits are in."""
     events: list[Event] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     results: list[tuple[str, Result]] = field(default_factory=list)

@@ -103,10 +103,10 @@ class Engine:
                 old.board.touch(incident)
         self._publish()
 
-        self._load(federation, namer, checkpoint.save(old, old.intake.scopes))
+        self._load(federation, namer, checkpoint.save(old, old.intake.scopes.values()))
         state = self.state
-        state.intake.dirty.update(state.intake.scopes)
         for scope in state.intake.scopes.values():
+            scope.dirty = True
             state.diagnosis.examine(scope, state.now, state.now)
         self._review_silences()
         self._publish()
@@ -118,8 +118,9 @@ class Engine:
 
     def checkpoint(self, whole: bool = False) -> Iterator[Record]:
         """The records that changed since the last call, or all. Use them before the next entry."""
-        intake = self.state.intake
-        scopes, intake.dirty = intake.scopes if whole else intake.dirty, set()
+        scopes = [scope for scope in self.state.intake.scopes.values() if whole or scope.dirty]
+        for scope in scopes:
+            scope.dirty = False
         return checkpoint.save(self.state, scopes)
 
     def standing_pages(self) -> list[Notice]:
@@ -224,8 +225,8 @@ class Engine:
                 effects.notices.append(notice)
                 kind = _NOTICE_EVENTS[notice.kind]
                 effects.events.append(Event(incident.id, state.now, kind, notice.severity))
-            effects.incidents[incident.id] = incident
-            state.intake.dirty.add(incident.scope)
+            effects.incidents[incident.id] = incident, state.federation
+            state.intake.scopes[incident.scope].dirty = True
             self._schedule(incident)
 
     def _schedule(self, incident: Incident) -> None:

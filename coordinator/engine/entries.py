@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from corrobit.bits import unpack
+from corrobit.bits import BYTE_ORDER
 from corrobit.v1 import federation_pb2 as pb
 
 
@@ -36,8 +36,10 @@ class Reported(NodeEntry):
     def changes(self) -> Iterator[tuple[str, int, int, float]]:
         """Scope, bits, value and event time on our clock. No event is later than its arrival."""
         batch, behind, now = self.batch, self.behind, self.time
-        times = [time if (time := us / 1e6 + behind) < now else now for us in batch.times]
-        return zip(batch.scopes, map(unpack, batch.bits), batch.values, times, strict=True)
+        times = [time if (time := us / 1e6 + behind) < now else now for us in batch.times[:]]
+        # Slicing a protobuf column makes a list in one step, which is quicker than iterating it.
+        bits = [int.from_bytes(packed, BYTE_ORDER) for packed in batch.bits[:]]
+        return zip(batch.scopes[:], bits, batch.values[:], times, strict=True)
 
 
 @dataclass(frozen=True, slots=True)

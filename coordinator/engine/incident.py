@@ -40,8 +40,8 @@ class Incident:
     # The diagnosis.
     failure: str | None = None
     """None for an unknown pattern."""
-    failures: list[str] = field(default_factory=list)
-    """Every name that it has had. It reopens under any of them."""
+    former: dict[str, float] = field(default_factory=dict)
+    """The names that it was corrected from, and when."""
     signature: int = 0
     """Which of the failure's signatures fitted best."""
     confidence: float | None = None
@@ -61,6 +61,9 @@ class Incident:
     opened: float = 0
     named_at: float = 0
     exact_at: float | None = None
+    lapsed_at: float = 0
+    returned_at: float = 0
+    """With `lapsed_at`: the latest gap that it reopened after."""
     began: float = 0
     """When its first evidence arrived. `settle` runs from here."""
     resolved: float | None = None
@@ -69,6 +72,8 @@ class Incident:
 
     # Paging.
     settled: bool = False
+    stood: bool = False
+    """Whether it was a named failure when it settled."""
     cause: str | None = None
     excused_until: float | None = 0
     """It does not page before this. None while its cause is open."""
@@ -92,6 +97,21 @@ class Incident:
         return self.outcome is None
 
     @property
+    def follows_its_bits(self) -> bool:
+        """Whether evidence can still end or reopen it."""
+        return self.outcome in (None, Outcome.CLEARED, Outcome.RETRACTED)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """A first guess that the evidence overturned before it had settled."""
+        return self.outcome is Outcome.RETRACTED and not self.stood
+
+    @property
+    def names(self) -> set[str | None]:
+        """Every name that it has had. It reopens under any of them."""
+        return {self.failure, *self.former}
+
+    @property
     def match(self) -> str | None:
         if self.failure is None:
             return None
@@ -104,3 +124,15 @@ class Incident:
     def reopen(self) -> None:
         self.outcome = self.resolved = self.ended = None
         self.bits = 0
+
+    def rewind(self, moment: float, now: float) -> None:
+        """Undo what events from `moment` on did to it. Once settled, it cannot be unmade."""
+        if self.failure and not self.settled and self.named_at >= moment and not self.returned_at:
+            self.end(Outcome.RETRACTED, moment, now)
+            return
+        if self.exact_at is not None and self.exact_at >= moment:
+            self.exact_at = None
+        if self.lapsed_at < moment <= self.returned_at:
+            self.end(Outcome.CLEARED, self.lapsed_at, now)
+        elif self.resolved is not None and self.named_at < moment <= self.resolved:
+            self.outcome = self.resolved = self.ended = None

@@ -10,6 +10,8 @@ from coordinator.federation import Federation
 from coordinator.federation.scopes import MAX_ID_LENGTH
 from corrobit.v1 import federation_pb2 as pb
 
+_UNKNOWN, _ONE = pb.VALUE_UNKNOWN, pb.VALUE_ONE
+
 
 class SetAside(NamedTuple):
     """A change that names a scope, or else a bit, that the federation does not have."""
@@ -25,8 +27,6 @@ class Intake:
         self.nodes: dict[tuple[str, int], Node] = {}
         self.scopes: dict[str, ScopeBits] = {}
         """Only those that some node has spoken of."""
-        self.dirty: set[str] = set()
-        """The scopes that changed since the last checkpoint."""
 
     def node(self, vendor: str, number: int) -> Node:
         if (vendor, number) not in self.nodes:
@@ -42,7 +42,7 @@ class Intake:
     def view(self, node: Node, id: str) -> NodeView:
         scope = self.scope(id)
         view = node.views[scope.id] = NodeView(node, scope)
-        scope.views.append(view)
+        scope.views += (view,)
         return view
 
     def report(self, node: Node, entry: Reported) -> set[SetAside]:
@@ -53,7 +53,7 @@ class Intake:
         offset = self._federation.layout.offsets[node.vendor]
         width = self._federation.layout.widths[node.vendor]
         in_snapshot = entry.batch.snapshot != pb.SNAPSHOT_NONE
-        views, examine, mark = node.views, self._diagnosis.examine, self.dirty.add
+        views, examine = node.views, self._diagnosis.examine
         set_aside: set[SetAside] = set()
         late: dict[ScopeBits, float] = {}
         # Neighbouring rows with one scope and time are one event, so each waits for the next.
@@ -75,13 +75,15 @@ class Intake:
             bits <<= offset
             if in_snapshot:
                 view.restated |= bits
-            if view.change(bits, value, time, now, flap):
+            if value == _UNKNOWN:
+                view.lose(bits, now)
+            elif view.set(bits, time, now, flap) if value == _ONE else view.clear(bits, time, now):
                 if time >= scope.latest:
                     scope.latest = time
                 else:
                     late[scope] = min(time, late.get(scope, time))
             unexamined, moment = None if late and scope in late else scope, time
-            mark(id)
+            scope.dirty = True
 
         if unexamined is not None:
             examine(unexamined, moment, now)
@@ -97,15 +99,15 @@ class Intake:
 
     def forget(self, node: Node, now: float) -> None:
         del self.nodes[node.vendor, node.number]
-        self._revise(node, now, lambda view: view.withdraw(now))
+        self._revise(node, now, NodeView.withdraw)
 
     def _revise(self, node: Node, now: float, revise: Callable[[NodeView], None]) -> None:
         for view in node.views.values():
             scope = view.scope
             before = scope.ones, scope.known, scope.lost
             revise(view)
-            scope.join()
-            self.dirty.add(scope.id)
+            scope.join(now, now)
+            scope.dirty = True
             if (scope.ones, scope.known, scope.lost) != before:
                 self._diagnosis.examine(scope, now, now)
 

@@ -1,22 +1,23 @@
 """Joining what every node says of a scope into one vector. All masks are in the joined layout."""
 
+import bisect
+import functools
+import struct
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from corrobit.bits import Value, numbers_in
+from corrobit.bits import numbers_in
 
 MAX_PAST_PULSES = 12
-_ZERO, _ONE = Value.ZERO.value, Value.ONE.value
+_PAST = struct.Struct("=I5d")
+_ROOM_FOR_ONE = (1 - MAX_PAST_PULSES) * _PAST.size
+_positions = functools.lru_cache(2**12)(numbers_in)
 
 Pulse = tuple[float, float, float]
 """One bit's spell at 1: the event times when it was raised and last renewed, and its arrival."""
 
 
-class PastPulse(NamedTuple):
-    position: int
-    pulse: Pulse
-    cleared: float
-    clear_arrived: float
+PastPulse = tuple[int, float, float, float, float, float]
+"""A bit's position, its `Pulse`, and the event time and the arrival of its clear."""
 
 
 @dataclass(slots=True, eq=False)
@@ -39,45 +40,70 @@ class ScopeBits(Vector):
 
     id: str
     kind: str | None
-    views: list["NodeView"] = field(default_factory=list)
+    views: tuple["NodeView", ...] = ()
     raised: int = 0
     """The bits that have a pulse."""
     latest: float = 0
     """The latest event time of a raise, renewal or clear."""
-    past: list[tuple[int, Pulse, float, float]] = field(default_factory=list)
-    """Each shaped like `PastPulse`. Plain tuples, as one is made for every clear."""
+    past: bytes = b""
+    """The last few `PastPulse`s. Packed, since ingest is bound by how much memory it touches."""
+    dirty: bool = False
+    """Whether it has changed since the last checkpoint."""
 
-    def join(self) -> None:
-        """A bit is 1 if any node says so, and 0 only if every node that watches it does."""
+    def join(self, time: float, now: float) -> bool:
+        """A bit is 1 if any node says so, and 0 only if every node that watches it does.
+
+        Pulses that no node upholds any longer end at `time`. Says whether there were any.
+        """
         ones = known = lost = raised = 0
         for view in self.views:
-            raised |= view.said
-            ones |= view.said & view.known
-            known |= view.known
-            lost |= view.watched & ~view.known
-        self.ones, self.raised = ones, raised
-        self.lost = lost = lost & ~ones
-        self.known = known & ~lost
+            known |= (its_known := view.known)
+            if said := view.said:
+                raised |= said
+                ones |= said & its_known
+            if view.watched != its_known:
+                lost |= view.watched & ~its_known
+        if lost:
+            lost &= ~ones
+            known &= ~lost
+        fallen = self.raised & ~raised
+        self.ones, self.known, self.lost, self.raised = ones, known, lost, raised
+        if not fallen:
+            return False
+        if self.spent:
+            self.spent &= ~fallen
+        for position in _positions(fallen):
+            raised_at, renewed, arrived = self.pulses.pop(position)
+            self.remember(position, raised_at, renewed, arrived, time, now)
+        return True
+
+    def remember(self, position: int, *times: float) -> None:
+        """Add a `PastPulse`."""
+        self.past = self.past[_ROOM_FOR_ONE:] + _PAST.pack(position, *times)
 
     def moments(self, since: float, heard_after: float) -> list[float]:
-        """The event times, from `since` on, at which the vector changed."""
+        """The event times, at which the vector changed, from the last one before `since`."""
         times = {time for pulse in self.pulses.values() for time in pulse[:2]}
-        for _, pulse, cleared, _ in self.recent(heard_after):
-            times.update(pulse[:2], [cleared])
-        return sorted(time for time in times if time >= since)
+        for _, raised, renewed, _, cleared, _ in self.recent(heard_after):
+            times.update((raised, renewed, cleared))
+        ordered = sorted(times)
+        return ordered[max(0, bisect.bisect_left(ordered, since) - 1) :]
 
     def at(self, moment: float, heard_after: float) -> Vector:
         """The vector as it really stood at an event time, by all that has arrived since."""
         pulses = {p: pulse for p, pulse in self.pulses.items() if pulse[0] <= moment}
         ones = sum(1 << position for position in pulses) & self.ones
-        for position, pulse, cleared, _ in self.recent(heard_after):
-            if pulse[0] <= moment < cleared:
-                pulses[position] = pulse
+        for position, raised, renewed, arrived, cleared, _ in self.recent(heard_after):
+            if raised <= moment < cleared:
+                pulses[position] = raised, renewed, arrived
                 ones |= 1 << position
+        for position, (raised, renewed, arrived) in pulses.items():
+            if renewed > moment:
+                pulses[position] = raised, raised, arrived
         return Vector(ones, self.known | ones, self.lost & ~ones, self.spent, pulses)
 
     def recent(self, heard_after: float) -> list[PastPulse]:
-        return [PastPulse(*past) for past in self.past if past[3] >= heard_after]
+        return [past for past in _PAST.iter_unpack(self.past) if past[-1] >= heard_after]
 
 
 @dataclass(slots=True, eq=False)
@@ -93,60 +119,58 @@ class NodeView:
     restated: int = 0
     """Bits that the snapshot under way has named."""
 
-    def change(self, bits: int, value: int, time: float, now: float, flap: float) -> bool:
-        """Apply one change, and say whether a bit was raised, renewed or cleared by it."""
+    def set(self, bits: int, time: float, now: float, flap: float) -> bool:
+        """The node calls these bits 1. Says whether that raised or renewed any."""
         scope = self.scope
-        ones, raised = scope.ones, scope.raised
         self.watched |= bits
-        if value == _ONE:
-            self.said |= bits
-            self.known |= bits
-        elif value == _ZERO:
-            self.said &= ~bits
-            self.known |= bits
-        else:
-            self.known &= ~bits
-        scope.join()
-        if value != _ONE:
-            return _end_pulses(scope, raised, time, now)
+        self.said |= bits
+        self.known |= bits
+        # A 1 outweighs whatever other nodes say, so there is nothing to join.
+        ones = scope.ones
+        scope.ones |= bits
+        scope.raised |= bits
+        scope.known |= bits
+        if scope.lost:
+            scope.lost &= ~bits
 
         moved, pulses = False, scope.pulses
-        for position in numbers_in(bits):
-            bit, pulse = 1 << position, pulses.get(position)
-            if pulse is None or (time > pulse[1] + flap and ones & bit):
+        for position in _positions(bits):
+            pulse = pulses.get(position)
+            if pulse is None:
+                pulses[position] = (time, time, now)
+            elif time > pulse[1] + flap and ones >> position & 1:
                 # A renewal after a long quiet is a new event whose clear was lost. After a spell
                 # of unknown it may be the old event, found again.
+                scope.remember(position, *pulse, time, now)
                 pulses[position] = (time, time, now)
             elif time > pulse[1]:
-                pulses[position] = (pulse[0], time, now if scope.spent & bit else pulse[2])
-            elif time < pulse[0]:
-                pulses[position] = (time, pulse[1], pulse[2])
-                moved = True
-                continue
+                arrived = now if scope.spent >> position & 1 else pulse[2]
+                pulses[position] = (pulse[0], time, arrived)
             else:
+                if time < pulse[0]:
+                    pulses[position], moved = (time, pulse[1], pulse[2]), True
                 continue
-            scope.spent &= ~bit
+            if scope.spent:
+                scope.spent &= ~(1 << position)
             moved = True
         return moved
 
-    def withdraw(self, now: float) -> None:
-        """Take back all that the node said here, as if it had never watched this scope."""
-        scope, raised = self.scope, self.scope.raised
-        scope.views.remove(self)
-        scope.join()
-        _end_pulses(scope, raised, now, now)
+    def clear(self, bits: int, time: float, now: float) -> bool:
+        """The node calls these bits 0. Says whether that cleared any."""
+        self.watched |= bits
+        self.said &= ~bits
+        self.known |= bits
+        return self.scope.join(time, now)
 
+    def lose(self, bits: int, now: float) -> None:
+        """The node cannot tell these bits."""
+        self.watched |= bits
+        self.known &= ~bits
+        self.scope.join(now, now)
 
-def _end_pulses(scope: ScopeBits, raised_before: int, time: float, now: float) -> bool:
-    fallen = raised_before & ~scope.raised
-    if not fallen:
-        return False
-    scope.spent &= ~fallen
-    past = scope.past
-    for position in numbers_in(fallen):
-        past.append((position, scope.pulses.pop(position), time, now))
-    del past[:-MAX_PAST_PULSES]
-    return True
+    def withdraw(self) -> None:
+        """Leave the scope, as if the node had never watched it."""
+        self.scope.views = tuple(view for view in self.scope.views if view is not self)
 
 
 @dataclass(slots=True, eq=False)

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Mapping
 
 from coordinator.classifier.namer import Namer, Naming
+from coordinator.classifier.settings import Mode
 from coordinator.engine.join import Vector
 from coordinator.engine.timing import in_time
 from coordinator.federation import Federation, Signature
@@ -27,6 +28,8 @@ class TimedNamer:
         }
         """Every bit that each failure can set."""
         self._name = functools.lru_cache(_REMEMBERED_VECTORS)(namer.name)
+        self._always_names = federation.settings.classifier.mode is Mode.EXCLUSIVE
+        self.could_name = functools.lru_cache(_REMEMBERED_VECTORS)(self._could_name)
         self._timed = functools.lru_cache(_REMEMBERED_VECTORS)(self._find_timed)
 
     def name(self, vector: Vector, kind: str | None, held: Mapping[str, int]) -> tuple[Naming, ...]:
@@ -36,7 +39,7 @@ class TimedNamer:
         carry a bit out of `within` and end an incident whose every alarm still stands.
         """
         ones, spent = vector.ones, vector.spent
-        if not ones & ~spent:
+        if not self.could_name(ones & ~spent):
             return ()
         ignored = []
         for signature in self._touching(ones) if spent else self._timed(ones):
@@ -49,6 +52,14 @@ class TimedNamer:
             if counted != bits:
                 ignored.append((signature.index, bits & ~counted))
         return self._name(ones, vector.known, kind, tuple(ignored))
+
+    def _could_name(self, ones: int) -> bool:
+        """A name takes a whole signature or two of its bits. Most vectors have neither."""
+        return any(
+            self._always_names
+            or (signature.present & ones).bit_count() >= min(2, len(signature.sequence))
+            for signature in self._touching(ones)
+        )
 
     def _touching(self, ones: int) -> list[Signature]:
         found = {sig for position in numbers_in(ones) for sig in self._using.get(position, ())}

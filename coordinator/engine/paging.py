@@ -30,11 +30,12 @@ class Paging:
         failure = self._federation.failures.get(incident.failure or "")
         standing = incident.is_open or (settling and incident.outcome is Outcome.CLEARED)
         excused = incident.excused_until is None or now < incident.excused_until
+        stands = bool(failure) and incident.settled and standing
+        incident.stood |= stands
         if (
             failure
             and failure.page
-            and incident.settled
-            and standing
+            and stands
             and not (excused or incident.silenced)
             and (incident.paged is None or failure.severity.level > incident.paged.level)
         ):
@@ -65,8 +66,7 @@ class Paging:
         """The pager hears of a clear only after `flap`, so that a flapping failure pages once."""
         if incident.ended is None:
             return math.inf
-        may_return = incident.outcome in (Outcome.CLEARED, Outcome.RETRACTED)
-        return incident.ended + (self._settings.flap if may_return else 0)
+        return incident.ended + (self._settings.flap if incident.follows_its_bits else 0)
 
     def _is_silenced(self, incident: Incident, now: float) -> bool:
         return any(

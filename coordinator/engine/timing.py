@@ -1,6 +1,8 @@
 """`within` and `ordered`: which of a signature's bits happened together, by event time."""
 
+import itertools
 import math
+import operator
 
 from coordinator.engine.join import Pulse
 from coordinator.federation import Signature
@@ -36,15 +38,12 @@ def _all(events: list[tuple[int, float]]) -> int:
 
 def _longest_in_order(events: list[tuple[int, float]], skew: float) -> int:
     # chains[n] is the chain of n bits whose latest time is earliest: the easiest one to extend.
-    chains: list[tuple[float, int]] = [(-math.inf, 0)]
-    for position, time in events:
-        bit = 1 << position
-        for length in reversed(range(len(chains))):
-            latest, chain = chains[length]
-            if time >= latest - skew and not chain & bit:
-                longer = (max(latest, time), chain | bit)
-                if length + 1 == len(chains):
-                    chains.append(longer)
-                elif longer[0] < chains[length + 1][0]:
-                    chains[length + 1] = longer
-    return chains[-1][1]
+    chains: dict[int, tuple[float, int]] = {0: (-math.inf, 0)}
+    for position, its_events in itertools.groupby(events, key=operator.itemgetter(0)):
+        for (_, time), (length, (latest, chain)) in itertools.product(
+            its_events, list(chains.items())
+        ):
+            if time >= latest - skew:
+                longer = (max(latest, time), chain | 1 << position)
+                chains[length + 1] = min(longer, chains.get(length + 1, longer))
+    return chains[max(chains)][1]

@@ -87,7 +87,7 @@ class Recorder:
     def finish(self, receiver: str, notice: Notice, error: str | None) -> None:
         """Mark a notice as delivered, or as given up."""
         which = {"of_receiver": receiver, "of_subject": notice.subject, "of_key": notice.key}
-        self._next.finished.append(which | {"finished": self.now(), "error": error})
+        self._next.finished.append(which | {"at": self.now(), "because": error})
         self._work.set()
 
     def when_stored(self, callback: Callable[[], None]) -> None:
@@ -164,10 +164,7 @@ class Recorder:
     def _seal(self, effects: Effects, letters: list[tuple[str, Notice]]) -> Transaction:
         """Turn live values into rows now, while no entry can change them."""
         transaction, self._next, self._unstored = self._next, Transaction(), 0
-        federation = self.engine.federation
-        transaction.incidents = [
-            rows.of_incident(i, federation) for i in effects.incidents.values()
-        ]
+        transaction.incidents = [rows.of_incident(*it) for it in effects.incidents.values()]
         transaction.events = [event._asdict() for event in effects.events]
         transaction.results = [rows.of_result(*result) for result in effects.results]
         transaction.outbox = [rows.of_notice(*letter) for letter in letters]

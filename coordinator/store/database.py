@@ -16,7 +16,7 @@ FILE_NAME = "corrobit.db"
 
 
 def connect(path: Path) -> sa.Engine:
-    database = sa.create_engine(sa.URL.create("sqlite", database=str(path)))
+    database = sa.create_engine(sa.URL.create("sqlite", database=str(path)), paramstyle="named")
 
     @sa.event.listens_for(database, "connect")
     def make_durable(connection: sqlite3.Connection, _: object) -> None:

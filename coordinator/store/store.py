@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 from sqlalchemy.dialects.sqlite import insert
 
-from coordinator.engine import Notice, entries
+from coordinator.engine import Event, Notice, entries
 from coordinator.engine.checkpoint import Record
 from coordinator.store import database, rows, schema
 from coordinator.store.archive import Archive
@@ -38,13 +38,19 @@ def _upsert(table: sa.Table) -> sa.Insert:
     return statement.on_conflict_do_update(table.primary_key.columns, set_=values)
 
 
-_WRITES: dict[str, sa.Executable] = {
+def _insert(table: sa.Table, *columns: str) -> sa.Insert:
+    return table.insert().values({name: sa.bindparam(name) for name in columns}).inline()
+
+
+_WRITES: dict[str, sa.Insert | sa.Update] = {
     "journal": schema.journal.insert(),
     "incidents": _upsert(schema.incidents),
-    "events": schema.events.insert(),
+    "events": _insert(schema.events, *Event._fields),
     "results": schema.results.insert(),
-    "outbox": schema.outbox.insert(),
-    "finished": schema.outbox.update().where(
+    "outbox": _insert(schema.outbox, "receiver", "subject", "key", "notice"),
+    "finished": schema.outbox.update()
+    .values(finished=sa.bindparam("at"), error=sa.bindparam("because"))
+    .where(
         schema.outbox.c.subject == sa.bindparam("of_subject"),
         schema.outbox.c.receiver == sa.bindparam("of_receiver"),
         schema.outbox.c.key == sa.bindparam("of_key"),
@@ -63,6 +69,9 @@ class Store:
         self._database = database.connect(path)
         database.migrate(self._database)
         self._writer = self._database.connect()
+        # Handing rows straight to the driver spares SQLAlchemy's work on each of them.
+        dialect = self._database.dialect
+        self._writes = {name: str(it.compile(dialect=dialect)) for name, it in _WRITES.items()}
         self.archive = Archive(self._database)
         if self._mark("secret") is None:
             self.write(Transaction(marks=[{"name": "secret", "value": secrets.token_hex(32)}]))
@@ -75,9 +84,9 @@ class Store:
         with database.failures(self._database), self._writer.begin():
             if transaction.replaces_checkpoint:
                 self._writer.execute(schema.checkpoint.delete())
-            for name, statement in _WRITES.items():
+            for name, statement in self._writes.items():
                 if values := getattr(transaction, name):
-                    self._writer.execute(statement, values)
+                    self._writer.exec_driver_sql(statement, values)
 
     @property
     def secret(self) -> bytes:

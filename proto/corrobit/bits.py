@@ -6,10 +6,11 @@ A set of bits is an `int`: bit n is `1 << n`. A time is seconds since the Unix e
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 MAX_VENDOR_BITS = 4096
 NO_KNOWN_FAILURE = 0
+BYTE_ORDER: Final = "little"
 
 
 class Value(IntEnum):
@@ -60,8 +61,8 @@ def numbers_in(mask: int) -> list[int]:
 
 
 def pack(mask: int) -> bytes:
-    return mask.to_bytes((mask.bit_length() + 7) // 8, "little")
+    return mask.to_bytes((mask.bit_length() + 7) // 8, BYTE_ORDER)
 
 
 def unpack(packed: bytes) -> int:
-    return int.from_bytes(packed, "little")
+    return int.from_bytes(packed, BYTE_ORDER)
