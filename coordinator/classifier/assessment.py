@@ -76,10 +76,11 @@ def _tally(namer: Namer, channel: Channel, vectors: int) -> tuple[int, int, Floa
         generator = Generator(codebook, channel, recipe.settings.seed + number, np.isfinite(favour))
         for sample in generator.stream(max(100, vectors * count // kinds.total())):
             decision = namer.classifier.decide(Evidence(sample.ones, sample.known, favour))
+            row, signature = decision.row[decision.named], decision.signature[decision.named]
             named, truth = np.zeros_like(sample.truth), sample.truth
-            named[
-                decision.row[decision.named], codebook.owners[decision.signature[decision.named]]
-            ] = 1
+            # As in `Namer`, even `exclusive` names nothing that has no bit seen.
+            seen = (sample.ones[row] & codebook.present[signature]).any(axis=1)
+            named[row[seen], codebook.owners[signature[seen]]] = True
             drawn, wrong = drawn + len(named), wrong + int((named != truth).any(axis=1).sum())
             tally += np.count_nonzero([named & truth, truth & ~named, named & ~truth], axis=1)
     return drawn, wrong, tally

@@ -29,7 +29,8 @@ class Exclusive:
 
     def decide(self, evidence: Evidence) -> Decision:
         codebook, ones = self._codebook, evidence.ones
-        scores: Floats = ones @ self._if_one + (evidence.known & ~ones) @ self._if_zero
+        zeros = evidence.known & ~ones
+        scores: Floats = np.dot(ones, self._if_one) + np.dot(zeros, self._if_zero)
         scores += self._prior
         if evidence.ignored is not None:
             entry = evidence.ignored.nonzero()[0]

@@ -96,14 +96,14 @@ class FirstLayer:
             hit &= ~evidence.ignored[entry]
         miss = (known.ravel()[cell] & ~hit).nonzero()[0]
         missing = np.bincount(holder[miss], minlength=len(row))
-        base = np.bincount(holder[miss], self._if_missing[entry[miss]], len(row))
+        costs = np.bincount(holder[miss], self._if_missing[entry[miss]], len(row))
         hits = hit.nonzero()[0]
         holder, entry, cell = holder[hits], entry[hits], cell[hits]
 
         seen, weight = np.bincount(holder, minlength=len(row)), self._weight[entry]
         complete = seen == codebook.entries.sizes[signature]
-        base = base + np.bincount(holder, self._if_seen[entry], len(row))
-        base = np.where(complete, COMPLETE_BONUS, base)
+        costs = costs + np.bincount(holder, self._if_seen[entry], len(row))
+        base: Floats = np.where(complete, COMPLETE_BONUS, costs)
         if evidence.favour is not None:
             base = base + evidence.favour[signature]
         keep = (complete | (seen >= 2)) & (base + np.bincount(holder, weight, len(row)) > 0)

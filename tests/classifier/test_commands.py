@@ -7,6 +7,8 @@ import yaml
 
 from coordinator import Classifier
 from coordinator.classifier import vectors
+from coordinator.classifier.assessment import assess
+from coordinator.classifier.namer import Namer
 from coordinator.federation import Scope
 from corrobit.errors import InputError
 from tests.classifier.federations import federation, settings
@@ -33,6 +35,13 @@ def test_train_saves_a_model_and_reports_its_errors(trained):
     assert report["situations"]["no noise"]["wrong"] == 0
     # Its one bit is lost, or its vendor of two is silent.
     assert report["failures"]["dark"]["missed"] == pytest.approx(1 - 0.9 * 0.95, abs=0.03)
+
+
+@pytest.mark.parametrize("mode", ["exact", "exclusive"])
+def test_the_other_modes_make_no_error_without_noise(mode):
+    namer = Namer.for_federation(federation(FAILURES, VENDORS, classifier=mode))
+    situations = assess(namer, 1000).situations
+    assert situations["no noise"].wrong == 0 < situations["lost bits"].wrong
 
 
 def test_classify_uses_that_model(trained):
