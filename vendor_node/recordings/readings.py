@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
 from functools import lru_cache
 from pathlib import Path
+from sys import intern
 
 from corrobit.errors import InputError
 from corrobit.tables import MAX_BYTES, Table, column_name, column_names
@@ -126,7 +127,8 @@ class ReadingTable:
             found = [(*place, it, row[name]) for name, it in self._metrics.items() if name in row]
         if _NO_TIME.fullmatch(time) and _is_remark(row, [cell[-1] for cell in found]):
             return []
-        return [(line, time, *cell) for cell in found]
+        # Rows repeat their times and names, and a recording holds them all at once.
+        return [(line, intern(time), intern(it[0]), intern(it[1]), it[2], it[3]) for it in found]
 
 
 def _dated_apart(row: dict[str, str]) -> bool:
