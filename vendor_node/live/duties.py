@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 MAX_WAITING = 100_000
 _RETRY_PAUSES = (0.5, 2, 5, 15, 30, 60, 120, 300, 300)
 _STANDARD_ERROR = 2
+_LINES_AT_ONCE = 200  # Striking off takes a disk sync, which is far slower than a log line.
 
 
 class Duties:
@@ -67,38 +68,39 @@ class Duties:
                 self._workers[key].set()
 
     async def _work(self, key: str) -> None:
-        query = "SELECT number, notice FROM duties WHERE action = ? ORDER BY 1 LIMIT 1"
+        query = "SELECT number, notice FROM duties WHERE action = ? ORDER BY 1 LIMIT ?"
         while action := self._actions.get(key):
-            if (duty := self._db.execute(query, (key,)).fetchone()) is None:
+            duties = self._db.execute(query, (key, _LINES_AT_ONCE if action.log else 1)).fetchall()
+            if not duties:
                 await doze(self._workers[key], None)
                 continue
-            number, fields = duty[0], json.loads(duty[1])
             self._running += 1
             if not action.webhook:
-                self._strike_off(number, key)
-            try:
-                await self._carry_out(action, fields)
-                self.counts["done"] += 1
-            except (CorrobitError, OSError, ValueError) as error:
-                self.counts["failed"] += 1
-                log.error("%s failed for incident %s: %s", action.name, fields["incident"], error)
+                self._strike_off(key, duties[-1][0])
+            for _, notice in duties:
+                await self._attempt(action, json.loads(notice))
             if action.webhook:
-                self._strike_off(number, key)
+                self._strike_off(key, duties[-1][0])
             self._running -= 1
             await asyncio.sleep(0)
         del self._workers[key]
 
-    def _strike_off(self, number: int, key: str) -> None:
-        self._db.execute("DELETE FROM duties WHERE number = ? AND action = ?", (number, key))
+    def _strike_off(self, key: str, last: int) -> None:
+        self._db.execute("DELETE FROM duties WHERE action = ? AND number <= ?", (key, last))
         self._state.commit()
 
-    async def _carry_out(self, action: ActionEntry, fields: dict[str, Any]) -> None:
-        if action.log:
-            _append(action.log, fields)
-        elif action.command:
-            await _run(action, fields, self._folder)
-        else:
-            await _keep_posting(action, fields)
+    async def _attempt(self, action: ActionEntry, fields: dict[str, Any]) -> None:
+        try:
+            if action.log:
+                _append(action.log, fields)
+            elif action.command:
+                await _run(action, fields, self._folder)
+            else:
+                await _keep_posting(action, fields)
+            self.counts["done"] += 1
+        except (CorrobitError, OSError, ValueError) as error:
+            self.counts["failed"] += 1
+            log.error("%s failed for incident %s: %s", action.name, fields["incident"], error)
 
 
 def _append(path: Path, fields: dict[str, Any]) -> None:
