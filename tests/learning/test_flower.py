@@ -1,0 +1,124 @@
+"""A real SuperLink and three real SuperNodes, with TLS and node authentication."""
+
+import json
+import shutil
+import ssl
+import stat
+from contextlib import ExitStack
+from http.client import HTTPSConnection
+
+import pytest
+
+from tests.learning.sites import (
+    FAILURE,
+    METRICS,
+    NAMES,
+    f1_from,
+    f1_of_served,
+    history_of,
+    served,
+    write_site,
+)
+from tests.live_node.rig import Process
+from tests.support import free_port, run
+
+TRAIN = "--metric", ",".join(METRICS), "--failure", FAILURE
+
+
+def federate(*args, **options):
+    return run("corrobit-node", "federate", *args, **options)
+
+
+@pytest.fixture
+def port():
+    return free_port()
+
+
+@pytest.fixture
+def hub(tmp_path, port):
+    sites = [f"--site={name}" for name in NAMES]
+    federate("init", hub := tmp_path / "the hub", "--address", f"localhost:{port}", *sites)
+    return hub
+
+
+@pytest.fixture
+def start():
+    with ExitStack() as running:
+
+        def process(role, folder):
+            running.callback(
+                (it := Process(folder, "corrobit-node", "federate", role, folder)).stop
+            )
+            return it.start()
+
+        yield process
+
+
+@pytest.mark.timeout(900)
+def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_it(
+    hub, port, start, tmp_path
+):
+    link, sites = start("link", hub), []
+    for number, name in enumerate(NAMES):
+        site = shutil.move(hub / "sites" / name, tmp_path / name)
+        sites.append(write_site(site, number, ports=6 - number))
+        start("site", site)
+    histories = [history_of(site) for site in sites]
+    pooled = f1_from(histories, histories)
+    best_alone = max(f1_from([history], histories) for history in histories)
+
+    link.says("listening")
+    done = federate("train", hub, *TRAIN, "--rounds", 2, "--out", tmp_path / "dirty", "--json")
+    report = json.loads(done.stdout)
+    federated = report["check"][FAILURE]["f1"]
+    print(f"F1: federated {federated}, pooled {pooled}, best single site {best_alone}")
+    assert [site["missed_rounds"] for site in report["sites"].values()] == [0, 0, 0]
+    assert federated > best_alone + 0.2
+    assert federated > pooled - 0.02
+    assert "fitting the head" in done.stderr
+
+    shutil.copy(report["model"], sites[2])
+    changes = served(sites[2], tmp_path / "dirty.detector.yaml")
+    expected = report["sites"]["west"]["f1"]
+    assert f1_of_served(changes, histories[2]) == pytest.approx(expected, abs=0.005)
+
+    # The port that sites dial offers nothing else, and takes no call without a site's signature.
+    assert status_of(hub, port, "/v1/control/list-nodes") == 404
+    assert status_of(hub, port, "/v1/fleet/pull-messages") == 401
+    link.stop()
+    assert link.child.returncode == 0
+    assert (
+        "link is not running" in federate("train", hub, *TRAIN, "--out", hub / "m", code=1).stderr
+    )
+
+
+def test_a_site_whose_key_is_no_longer_admitted_is_turned_away(hub, start):
+    (hub / "admitted/west.pub").unlink()
+    (hub / "admitted/south.pub").unlink()
+    start("link", hub).says("for north\n")
+    site = start("site", write_site(hub / "sites/west", 2, ports=1, minutes=200))
+    site.says("see that the link has admitted/west.pub")
+    assert "SuperNode ID" not in site.log
+
+
+def test_init_adds_a_site_and_touches_nothing_else(hub):
+    before = {path: path.read_bytes() for path in hub.rglob("*") if path.is_file()}
+    made = federate("init", hub, "--site", "east", "--site", "north").stdout.splitlines()
+    assert len(made) == 4 and all("east" in path for path in made)
+    assert {path: path.read_bytes() for path in before} == before
+    assert {stat.S_IMODE(key.stat().st_mode) for key in hub.rglob("*.key")} == {0o600}
+
+
+def test_mistakes_in_setting_up_are_explained(hub, tmp_path):
+    assert "needs --address" in federate("init", tmp_path / "new", code=2).stderr
+    assert "cannot name a site" in federate("init", hub, "--site", "../up", code=2).stderr
+    assert "federate init` makes it" in federate("link", tmp_path, code=2).stderr
+    assert "node.yaml: cannot be read" in federate("site", hub / "sites/north", code=2).stderr
+
+
+def status_of(hub, port, path):
+    context = ssl.create_default_context(cafile=hub / "link.crt")
+    connection = HTTPSConnection("localhost", port, context=context)
+    connection.request("POST", path, b"", {"Content-Type": "application/protobuf"})
+    with connection.getresponse() as response:
+        return response.status

@@ -1,0 +1,67 @@
+"""Starting Flower's own programs, with nothing left to their defaults that reaches outside."""
+
+import json
+import os
+import socket
+import subprocess
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from corrobit.errors import UnavailableError
+from vendor_node.learning.flower.folder import Link
+
+CONNECTION = "corrobit"
+"""The link's name in Flower's config file."""
+PROGRESS = "corrobit: "
+"""Marks our lines among Flower's in the log of a run."""
+_GRACE_SECONDS = 5
+
+
+def environment(home: Path) -> dict[str, str]:
+    # Flower's programs find each other on the PATH, which need not have this environment's.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    return {**os.environ, "PATH": path, "FLWR_HOME": str(home), "PYTHONUNBUFFERED": "1"}
+
+
+def start_flwr(link: Link, *arguments: object) -> "subprocess.Popen[str]":
+    return subprocess.Popen(
+        ["flwr", *map(str, arguments)],
+        env=environment(link.home),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def flwr(link: Link, command: str, subject: object, *options: object) -> dict[str, str]:
+    """The answer of a `flwr` command at this link."""
+    process = start_flwr(link, *command.split(), subject, CONNECTION, *options, "--format", "json")
+    output, _ = process.communicate()
+    try:
+        answer: dict[str, str] = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
+    except ValueError:
+        answer = {}
+    if not answer.get("success"):
+        cause = answer.get("error-message", output).strip()
+        raise UnavailableError(f"`flwr {command} {subject}` failed: {cause}")
+    return answer
+
+
+@contextmanager
+def ending(process: "subprocess.Popen[str]") -> Iterator[None]:
+    try:
+        yield
+    finally:
+        process.terminate()
+        try:
+            process.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:  # A SuperNode keeps trying to take leave of a dead link.
+            process.kill()
+
+
+def spare_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
