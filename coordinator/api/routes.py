@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from coordinator.api import status, views
 from coordinator.api.desk import Desk
@@ -24,6 +24,9 @@ _ACTIONS = {
 
 
 class Note(Model):
+    # FastAPI warns of a body whose model is not built yet.
+    model_config = ConfigDict(defer_build=False)
+
     comment: str = Field(default="", max_length=MAX_COMMENT)
 
 

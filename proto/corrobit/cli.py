@@ -87,6 +87,7 @@ def start_logging(as_json: bool = False) -> None:
     """Log to standard error, as lines or as JSON objects that also hold each `extra` field."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(as_json))
+    logging.captureWarnings(True)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for package in ("corrobit", "coordinator", "vendor_node", "simulations"):
         logging.getLogger(package).setLevel(logging.INFO)
