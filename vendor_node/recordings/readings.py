@@ -16,11 +16,12 @@ from functools import lru_cache
 from pathlib import Path
 from sys import intern
 
+from corrobit.dates import Times
 from corrobit.errors import InputError
 from corrobit.tables import MAX_BYTES, Table, column_name, column_names
 from corrobit.text import decode
 from vendor_node.observations import Reading
-from vendor_node.recordings.cells import Numbers, Times
+from vendor_node.recordings.cells import Numbers
 from vendor_node.recordings.logs import chunks, device_of
 
 _Row = tuple[int, dict[str, str]]

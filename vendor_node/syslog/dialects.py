@@ -6,7 +6,8 @@ linear time.
 
 import re
 
-from vendor_node.syslog.stamps import DATE, OFFSET, ZONE_NAMES
+from corrobit.dates import ZONE_NAMES
+from vendor_node.syslog.stamps import DATE, OFFSET
 
 Stamp = tuple[bytes, bytes, bytes]
 """The date with hour and minute, the second and the zone, as written."""

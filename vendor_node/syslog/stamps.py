@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from corrobit.dates import ZONE_NAMES
+
 DAY = 86400
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
@@ -15,40 +17,6 @@ DATE = b"(?:%b)" % b"|".join(
     ]
 )
 OFFSET = rb"[+-]\d\d?(?::?\d\d)?"
-
-# Where a name has several meanings, this is the usual one. A node's own zone overrules it.
-ZONE_NAMES = {
-    name.encode(): timezone(timedelta(hours=hours))
-    for hours, names in [
-        (-10, "HST"),
-        (-9, "AKST"),
-        (-8, "PST AKDT"),
-        (-7, "MST PDT"),
-        (-6, "CST MDT"),
-        (-5, "EST CDT COT PET"),
-        (-4, "AST EDT CLT"),
-        (-3.5, "NST"),
-        (-3, "ADT BRT ART CLST"),
-        (-2.5, "NDT"),
-        (0, "Z UT UTC GMT WET"),
-        (1, "CET MET MEZ BST WEST WAT"),
-        (2, "CEST CEDT MEST MESZ EET SAST CAT"),
-        (3, "EEST MSK EAT IDT TRT"),
-        (4, "GST"),
-        (5, "PKT"),
-        (5.5, "IST"),
-        (7, "ICT WIB"),
-        (8, "HKT SGT AWST MYT PHT"),
-        (9, "JST KST"),
-        (9.5, "ACST"),
-        (10, "AEST"),
-        (10.5, "ACDT"),
-        (11, "AEDT"),
-        (12, "NZST"),
-        (13, "NZDT"),
-    ]
-    for name in names.split()
-}
 
 _FIELDS = re.compile(rb"\d+|[a-z]{3,}")
 _OFFSET = re.compile(rb"([+-])(\d\d?):?(\d\d)?$")
