@@ -27,6 +27,11 @@ def connect(path: Path) -> sa.Engine:
     return database
 
 
+def connect_to_read(path: Path) -> sa.Engine:
+    query = {"mode": "ro", "uri": "true"}
+    return sa.create_engine(sa.URL.create("sqlite", database=path.resolve().as_uri(), query=query))
+
+
 def migrate(database: sa.Engine) -> None:
     """Bring the tables up to date, wholly or not at all."""
     config = Config()

@@ -42,6 +42,14 @@ checkpoint = Table(
     Column("record", Text, nullable=False),
 )
 
+keyframes = Table(
+    "keyframes",
+    metadata,
+    Column("position", Serial, primary_key=True, autoincrement=False),
+    Column("time", Double, nullable=False),
+    Column("records", LargeBinary, nullable=False),
+)
+
 incidents = Table(
     "incidents",
     metadata,

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from coordinator.engine import Event, Notice, entries
 from coordinator.engine.checkpoint import Record
-from coordinator.store import database, rows, schema
+from coordinator.store import database, keyframes, rows, schema
 from coordinator.store.archive import Archive
 from coordinator.store.rows import Row
 
@@ -155,6 +155,8 @@ class Store:
             ),
         ]
         with database.failures(self._database), self._writer.begin():
+            cut = self._writer.scalar(old_entries.with_only_columns(sa.func.max(oldest.c.position)))
+            keyframes.keep(self._writer, self.checkpointed, cut)
             return max(self._writer.execute(deletion).rowcount for deletion in deletions) >= most
 
     def _mark(self, name: str) -> str | None:
