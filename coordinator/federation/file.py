@@ -45,6 +45,8 @@ class SignatureEntry(Model):
     absent: Names = ()
     within: Duration | None = None
     ordered: bool = False
+    lesson: int | None = Field(default=None, ge=1)
+    """Which lesson taught it, if it was not written by hand."""
 
 
 class FailureEntry(Model):
@@ -66,6 +68,8 @@ class FederationFile(Model):
     """The path of a CSV file, or a list of ids."""
     failures: dict[str, FailureEntry] = Field(min_length=1)
     audience: Names = ("all",)
+    lessons: int = Field(default=0, ge=0)
+    """How many lessons this file has seen. It tells an old copy from a deliberate deletion."""
 
     classifier: ClassifierSettings = Field(default_factory=ClassifierSettings)
     noise: Noise = Field(default_factory=Noise)

@@ -42,9 +42,10 @@ class Federation:
         settings.priorities.check(self.failures)
 
     @classmethod
-    def load(cls, path: Path | str) -> "Federation":
-        """Read `federation.yaml`, given the file or its folder."""
-        document = Document.read(file_in(Path(path)))
+    def load(cls, path: Path | str, text: str | None = None) -> "Federation":
+        """Read `federation.yaml`, given the file or its folder. `text` stands in for the file's."""
+        file = file_in(Path(path))
+        document = Document.read(file) if text is None else Document.parse(text, file)
         settings = document.validate(FederationFile)
         try:
             return cls(settings, _scopes(settings, document.path.parent))

@@ -1,0 +1,217 @@
+"""Changing `federation.yaml` in place. Only the lines of what changes are touched.
+
+PyYAML says where each value stands and writes the new ones. Loading and dumping the whole file,
+even with a library that carries comments, would re-indent it and move them to other entries.
+"""
+
+import functools
+import json
+import operator
+import shutil
+import sys
+from collections.abc import Container, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from coordinator.federation.model import Federation, file_in
+from corrobit.config import MAX_BYTES, Document, Place
+from corrobit.errors import InputError, UnavailableError
+from corrobit.text import read_text
+
+
+class Editor:
+    """Edits are held in `text` until `save`. Values are what JSON can hold."""
+
+    def __init__(self, path: Path):
+        """`path` is the file or its folder."""
+        self.path = file_in(path)
+        self._original = read_text(self.path, MAX_BYTES)
+        self.text = self._original.replace("\r\n", "\n").removesuffix("\n") + "\n"
+
+    def put_failure(self, name: str, entry: Mapping[str, Any]) -> None:
+        """Add a failure, or replace the one of that name."""
+        self.set(("failures", name), entry)
+
+    def add_signature(self, failure: str, signature: Mapping[str, Any]) -> None:
+        place = ("failures", failure, "signatures")
+        written = self.get(place)
+        if isinstance(written, list):
+            self.set((*place, len(written)), signature)
+        else:
+            self.set(place, [written, signature])
+
+    def set_section(self, name: str, value: Any) -> None:
+        self.set((name,), value)
+
+    def get(self, place: Place) -> Any:
+        """What is written there, with scalars as text. None if nothing is."""
+        data = Document.parse(self.text, self.path).data
+        keys = _spelled(data, place)
+        return functools.reduce(operator.getitem, keys, data) if len(keys) == len(place) else None
+
+    def set(self, place: Place, value: Any) -> None:
+        """Write a value, making the levels above it as needed. None removes it."""
+        # JSON parts what aliases share, so an edit that reaches two places fails the last check.
+        expected = json.loads(json.dumps(Document.parse(self.text, self.path).data))
+        keys = _spelled(expected, place)
+        exists = len(keys) == len(place)
+        if not exists:
+            if value is None:
+                return
+            above = functools.reduce(operator.getitem, keys, expected)
+            exists = not isinstance(above, dict | list)
+            keys += [] if exists else [place[len(keys)]]
+            for key in reversed(place[len(keys) :]):
+                value = {key: value}
+        value = json.loads(json.dumps(value))
+        holder = functools.reduce(operator.getitem, keys[:-1], expected)
+        if value is None:
+            del holder[keys[-1]]
+        elif exists or isinstance(holder, dict):
+            holder[keys[-1]] = value
+        else:
+            holder.append(value)
+        if not holder and len(keys) > 1:
+            self.set(keys[:-1], None)
+            return
+        try:
+            text = _Splice(self.text).put(keys, value)
+            worked = _as_text(Document.parse(text, self.path).data) == _as_text(expected)
+        except (yaml.YAMLError, InputError, LookupError):
+            worked = False
+        if not worked:
+            raise InputError(
+                f"{'.'.join(map(str, place))} cannot be changed in place. "
+                "Indent the file with spaces, and write this part out without anchors.",
+                self.path,
+            )
+        self.text = text
+
+    def federation(self) -> Federation:
+        """The federation as edited so far. Raises if it is not valid."""
+        return Federation.load(self.path, self.text)
+
+    def save(self) -> None:
+        """Replace the file in one step, unless somebody else has changed it meanwhile."""
+        if read_text(self.path, MAX_BYTES) != self._original:
+            raise InputError("was changed meanwhile. Try again.", self.path)
+        text = self.text.replace("\n", "\r\n") if "\r\n" in self._original else self.text
+        target = self.path.resolve()
+        partial = target.with_name(f".{target.name}.partial")
+        try:
+            partial.touch(mode=0o600)
+            partial.write_bytes(text.encode())
+            shutil.copymode(target, partial)
+            partial.replace(target)
+        except OSError as error:
+            message = f"{self.path} cannot be written: {error.strerror}. Nothing was changed."
+            raise UnavailableError(message) from None
+        self._original = text
+
+
+class _Splice:
+    """One edit of a text, by the positions of its nodes."""
+
+    def __init__(self, text: str):
+        self._text = text
+        self._starts = [0]
+        for line in text.split("\n"):
+            self._starts.append(self._starts[-1] + len(line) + 1)
+
+    def put(self, keys: list[Any], value: Any) -> str:
+        holder = yaml.compose(self._text, yaml.CSafeLoader)
+        for key in keys[:-1]:
+            holder = _entries(holder)[key][1]
+        key, entries, flow = keys[-1], _entries(holder), holder.flow_style
+        label = f"{_flow(key)}: " if isinstance(holder, yaml.MappingNode) else ""
+        first = next(iter(entries.values()))[0] if label and entries else holder
+        indent = " " * first.start_mark.column
+        lines = [label + _flow(value)] if flow or not label else _block(key, value)
+        written = f"\n{indent}".join(lines)
+
+        if key not in entries:
+            if not entries:
+                end = self._end(holder) - 1
+                return self._replace(end, end, written)
+            end = self._end(list(entries.values())[-1][1])
+            if flow:
+                return self._replace(end, end, f", {written}")
+            end = self._text.index("\n", end)
+            gap = "\n" if len(keys) == 1 else ""
+            return self._replace(end, end, f"{gap}\n{indent}{'' if label else '- '}{written}")
+
+        start, end = self._at(entries[key][0].start_mark), self._end(entries[key][1])
+        if value is not None:
+            return self._replace(start, end, written)
+        if not flow:
+            start, end = self._text.rfind("\n", 0, start) + 1, self._text.index("\n", end) + 1
+        elif key == next(iter(entries)):
+            end = self._text.index(",", end) + 1
+        else:
+            start = self._text.rindex(",", 0, start)
+        return self._replace(start, end, "")
+
+    def _replace(self, start: int, end: int, text: str) -> str:
+        return self._text[:start] + text + self._text[end:]
+
+    def _at(self, mark: Any) -> int:
+        return int(self._starts[mark.line] + mark.column)
+
+    def _end(self, node: yaml.Node) -> int:
+        """Where its last character ends. A block's own mark lies past the comments after it."""
+        while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+            node = list(_entries(node).values())[-1][1]
+        return len(self._text[: self._at(node.end_mark)].rstrip())
+
+
+def _entries(node: yaml.Node) -> dict[Any, tuple[yaml.Node, yaml.Node]]:
+    """By key or index: the node that each entry starts with, and its value."""
+    if isinstance(node, yaml.MappingNode):
+        return {key.value: (key, value) for key, value in node.value}
+    return {index: (item, item) for index, item in enumerate(node.value)}
+
+
+def _spelled(data: Any, place: Place) -> list[Any]:
+    """As much of a place as exists, with the keys of settings as the file spells them."""
+    keys: list[Any] = []
+    for step in place:
+        found = []
+        if isinstance(data, list | dict) and step in _keys(data):
+            found = [step]
+        elif isinstance(data, dict) and not (len(keys) == 1 and place[0] == "failures"):
+            found = [it for it in data if it.lower().replace("-", "_").replace(" ", "_") == step]
+        if not found:
+            break
+        keys.append(found[0])
+        data = data[found[0]]
+    return keys
+
+
+def _keys(data: list[Any] | dict[Any, Any]) -> Container[Any]:
+    return range(len(data)) if isinstance(data, list) else data
+
+
+def _flow(value: Any) -> str:
+    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": sys.maxsize}
+    return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]
+
+
+def _block(key: Any, value: Any) -> list[str]:
+    if isinstance(value, dict) and value:
+        lines = [line for item in value.items() for line in _block(*item)]
+    elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        lines = [f"- {_flow(item)}" for item in value]
+    else:
+        return [f"{_flow(key)}: {_flow(value)}"]
+    return [f"{_flow(key)}:", *(f"  {line}" for line in lines)]
+
+
+def _as_text(value: Any) -> Any:
+    """A value as `Document` reads it back."""
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    return value if value is None or isinstance(value, str) else _flow(value)
