@@ -176,6 +176,8 @@ class Engine:
         incident = state.board.by_id.get(entry.incident)
         kind = "comment"
         match entry:
+            case entries.Labelled():
+                kind = "labelled"
             case entries.Acknowledged() if incident:
                 kind, incident.acknowledged_by = "acknowledged", entry.by
                 state.board.touch(incident)

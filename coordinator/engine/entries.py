@@ -76,6 +76,17 @@ class ResolvedByHand(IncidentEntry):
     pass
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Labelled(IncidentEntry):
+    """The operator says what an incident really was. No incident changes for it."""
+
+    scope: str
+    start: float
+    end: float | None
+    failure: str | None
+    """None if nothing was wrong."""
+
+
 @dataclass(frozen=True, slots=True)
 class Silenced(Entry):
     """No page for `failure` at `scope` and all that depend on it. None stands for any."""
@@ -100,3 +111,5 @@ class Adopted(Entry):
     """A version of the federation, as `Federation.to_json` gives it, holds from here on."""
 
     federation: str
+    by: str = ""
+    text: str = ""

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from coordinator.engine import Event, Notice, Summary
 from coordinator.store import database, rows, schema
 from corrobit.bits import Result
+from corrobit.times import parse_time
 
 
 class Delivery(NamedTuple):
@@ -16,6 +17,19 @@ class Delivery(NamedTuple):
     notice: Notice
     finished: float | None
     error: str | None
+
+
+class Label(NamedTuple):
+    """What an operator says was really wrong. The times are event times."""
+
+    scope: str
+    start: float
+    end: float | None
+    """None while its incident is open."""
+    failure: str | None
+    """None if nothing was wrong."""
+    incident: str
+    by: str
 
 
 class Archive:
@@ -48,6 +62,23 @@ class Archive:
         query = sa.select(*(events[name] for name in Event._fields))
         query = query.where(events.incident == incident).order_by(events.number)
         return [Event(*row) for row in self.stream(query)]
+
+    def labels(self) -> list[Label]:
+        """Each labelled incident once, with its latest label."""
+        journal, incidents = schema.journal.c, schema.incidents.c
+        query = sa.select(journal.fields).where(journal.kind == "labelled")
+        latest = {}
+        for (fields,) in self.stream(query.order_by(journal.position)):
+            written = from_json(fields)
+            latest[written["incident"]] = Label(*(written[name] for name in Label._fields))
+        for id, label in latest.items():
+            if label.end is None:
+                for (summary,) in self.stream(
+                    sa.select(incidents.summary).where(incidents.id == id)
+                ):
+                    if resolved := from_json(summary)["resolved"]:
+                        latest[id] = label._replace(end=parse_time(resolved))
+        return list(latest.values())
 
     def deliveries(self, subject: str) -> list[Delivery]:
         outbox = schema.outbox.c

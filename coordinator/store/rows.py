@@ -23,6 +23,7 @@ _ENTRIES: dict[str, type[entries.Entry]] = {
     "acknowledged": entries.Acknowledged,
     "commented": entries.Commented,
     "resolved": entries.ResolvedByHand,
+    "labelled": entries.Labelled,
     "silenced": entries.Silenced,
     "unsilenced": entries.Unsilenced,
 }

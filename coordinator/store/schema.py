@@ -30,7 +30,7 @@ journal = Table(
     metadata,
     Column("position", Serial, primary_key=True, autoincrement=False),
     Column("time", Double, nullable=False),
-    Column("kind", Text, nullable=False),
+    Column("kind", Text, nullable=False, index=True),
     Column("fields", Text, nullable=False),
     Column("batch", LargeBinary),
 )
@@ -59,7 +59,8 @@ incidents = Table(
     Column("opened", Double, nullable=False),
     Column("ended", Double),
     Column("summary", Text, nullable=False),
-    Index("incidents_by_end", "ended"),
+    # A search of the past then never has to read the summaries that it skips.
+    Index("incidents_by_end", "ended", "scope", "failure"),
 )
 
 events = Table(
@@ -84,6 +85,19 @@ results = Table(
     Column("rank", Integer, nullable=False),
     Column("resolved", Boolean, nullable=False),
     sqlite_with_rowid=False,
+)
+
+passes = Table(
+    "passes",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("made", Double, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("ends", Double),
+    Column("revoked_by", Text),
 )
 
 outbox = Table(

@@ -17,7 +17,7 @@ def upgrade() -> None:
         "journal",
         Column("position", Serial, primary_key=True, autoincrement=False),
         Column("time", Double, nullable=False),
-        Column("kind", Text, nullable=False),
+        Column("kind", Text, nullable=False, index=True),
         Column("fields", Text, nullable=False),
         Column("batch", LargeBinary),
     )
@@ -35,7 +35,7 @@ def upgrade() -> None:
         Column("ended", Double),
         Column("summary", Text, nullable=False),
     )
-    op.create_index("incidents_by_end", "incidents", ["ended"])
+    op.create_index("incidents_by_end", "incidents", ["ended", "scope", "failure"])
     op.create_table(
         "events",
         Column("number", Serial, primary_key=True),
@@ -55,6 +55,17 @@ def upgrade() -> None:
         Column("rank", Integer, nullable=False),
         Column("resolved", Boolean, nullable=False),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "passes",
+        Column("digest", Text, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("role", Text, nullable=False),
+        Column("made", Double, nullable=False),
+        Column("by", Text, nullable=False),
+        Column("ends", Double),
+        Column("revoked_by", Text),
     )
     op.create_table(
         "outbox",
