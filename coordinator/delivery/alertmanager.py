@@ -82,14 +82,18 @@ class Alertmanager(Receiver):
         """`CorrobitDown` always fires, and the short-lived `CorrobitAlive` inhibits it."""
         now, federation = time.time(), self._sender.federation
         labels = {"federation": federation, "run": run}
+        # Left out, the start would be taken to be the end.
+        start = format_time(now - _CLOCK_MARGIN)
         return [
             {
                 "labels": labels | {"alertname": "CorrobitAlive"},
+                "startsAt": start,
                 "endsAt": format_time(now + self._watchdog),
             },
             {
                 "labels": labels | {"alertname": "CorrobitDown", "severity": "critical"},
                 "annotations": {"summary": f"The coordinator of {federation} has gone quiet"},
+                "startsAt": start,
                 "endsAt": format_time(now + _NEVER),
             },
         ]

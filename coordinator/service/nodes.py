@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 
 import grpc
+from google.protobuf.message import DecodeError
 
 from coordinator.engine import Effects, entries
 from coordinator.service.callers import Caller, Context, StatusError, invalid
@@ -46,7 +47,8 @@ class Nodes(federation_pb2_grpc.FederationServicer):
                 if self.sessions.get(key) is session:
                     del self.sessions[key]
                     log.info("%s disconnected", name, extra={"node": session.name})
-        except StatusError as error:
+        except (StatusError, DecodeError) as cause:
+            error = cause if isinstance(cause, StatusError) else invalid("That is no NodeMessage.")
             if error.code is not grpc.StatusCode.UNAVAILABLE:
                 log.warning("%s was turned away: %s", name, error)
             await context.abort(error.code, str(error))

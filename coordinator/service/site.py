@@ -48,10 +48,6 @@ class Site:
             with _bind(http, "http") as bound:
                 yield cls(settings.state, address, bound, credentials)
 
-    @property
-    def models(self) -> Path:
-        return self.state / "models"
-
 
 def _bind(address: Address, setting: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET

@@ -92,9 +92,12 @@ def test_bytes_that_are_no_message_end_only_their_own_stream(running):
 
 
 def test_a_newer_stream_replaces_an_older_one_with_the_same_number(running):
-    with running.stream("power", node=3) as older, running.stream("power", node=3):
-        with pytest.raises(grpc.RpcError, match="its own `node:` number"):
-            older.read()
+    with (
+        running.stream("power", node=3) as older,
+        running.stream("power", node=3),
+        pytest.raises(grpc.RpcError, match="its own `node:` number"),
+    ):
+        older.read()
 
 
 def test_a_stranger_is_turned_away_in_the_handshake(running):
@@ -136,5 +139,5 @@ def test_health_and_metrics_are_open_but_the_api_takes_a_token(running):
     assert urllib.request.urlopen(f"{url}/readyz").read() == b"ready\n"
     assert b"corrobit_store_up 1.0" in urllib.request.urlopen(f"{url}/metrics").read()
     for headers in ({}, {"Authorization": "Bearer guess"}):
-        with pytest.raises(urllib.error.HTTPError, match="40[13]"):
+        with pytest.raises(urllib.error.HTTPError, match=r"40[13]"):
             urllib.request.urlopen(urllib.request.Request(f"{url}/api/v1/status", headers=headers))

@@ -16,6 +16,7 @@ from corrobit import wire
 from corrobit.bits import Change, Value
 from corrobit.errors import InputError
 from tests.engine.timeline import federation
+from tests.support import wait_for
 
 
 @contextlib.asynccontextmanager
@@ -68,8 +69,7 @@ async def test_nothing_is_acknowledged_while_the_store_fails(tmp_path):
             other.execute("ALTER TABLE events RENAME TO away")
             report(recorder, 1, "east", Value.ONE)
             stored = asyncio.create_task(recorder.stored())
-            while recorder.failure is None:
-                await asyncio.sleep(0.01)
+            await asyncio.to_thread(wait_for, lambda: recorder.failure)
             assert not stored.done()
             other.execute("ALTER TABLE away RENAME TO events")
         await stored

@@ -1,0 +1,55 @@
+import itertools
+import runpy
+
+import numpy as np
+import pytest
+
+from corrobit.errors import InputError
+from simulations import Federation, Scope, Vendor
+from simulations.examples import EXAMPLES
+
+STORY = EXAMPLES / "leopard/story.py"
+
+
+def test_the_leopard_story_fits_in_thirty_lines_and_names_two_of_eight_vectors(capsys):
+    federation = runpy.run_path(STORY)["federation"]
+    assert len(STORY.read_text().splitlines()) <= 30
+    assert "park jungle no page\nsquare city paged" in capsys.readouterr().out
+
+    named = []
+    for mix in itertools.product([0, 1], repeat=3):
+        photo = list(itertools.compress(["spots", "leaves", "streets"], mix))
+        decoded = federation.observe(photo, scope="garden")
+        named += [(mix, it.meaning) for it in decoded["urban"] if it.failure]
+    assert named == [((1, 0, 1), "clear the streets"), ((1, 1, 0), "not ours")]
+
+
+def test_private_data_silence_and_causes():
+    federation = Federation(
+        {"power": lambda volts: np.array([volts < 44]), "radio": [lambda it: it["lost"], bool]},
+        {"dark": ["power.0"], "off-air": {"present": ["radio.0"], "explained_by": "dark"}},
+        [Scope("site"), Scope("mast", depends_on=("site",))],
+        audience="involved",
+    )
+    assert federation.observe(private={"power": 0}, scope="site", wait=1)["radio"] == []
+    federation.observe(private={"radio": {"lost": True}}, scope="mast")
+    federation.fall_silent("power")
+    federation.wait("1d")
+    dark, off_air = (it for it in federation.incidents if it["failure"])
+    assert (dark["paged"], dark["blind"], off_air["paged"]) == (True, True, False)
+    assert federation.observe(private={"power": 50}, scope="site")["power"] == []
+    assert [it.resolved for it in federation.results["power"]] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("detect", "words"), [(lambda _: [1, 0], r"bits=2"), (lambda _: 0.7, "True, False or None")]
+)
+def test_a_detector_that_gives_no_bits_is_told_so(detect, words):
+    with pytest.raises(InputError, match=words):
+        Federation({"a": Vendor(detect)}, {"f": ["a.0"]}).observe(None)
+
+
+def test_the_manuals_script_runs(capsys):
+    manual = (EXAMPLES.parents[1] / "docs/simulations.md").read_text()
+    exec(manual.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out == "run an OTDR trace exact\n"
