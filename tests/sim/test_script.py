@@ -12,7 +12,7 @@ STORY = EXAMPLES / "leopard/story.py"
 
 
 def test_the_leopard_story_fits_in_thirty_lines_and_names_two_of_eight_vectors(capsys):
-    federation = runpy.run_path(STORY)["federation"]
+    federation = runpy.run_path(str(STORY))["federation"]
     assert len(STORY.read_text().splitlines()) <= 30
     assert "park jungle no page\nsquare city paged" in capsys.readouterr().out
 
