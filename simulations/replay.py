@@ -2,11 +2,11 @@
 
 import heapq
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from pathlib import Path
 
-from coordinator.engine import Summary
+from coordinator.engine import Summary, entries
 from corrobit.bits import Change
 from corrobit.pace import Pace
 from corrobit.times import format_time
@@ -28,9 +28,11 @@ def replay(
     logs: Files,
     readings: Files,
     now: float | None = None,
+    journal: Callable[[entries.Entry], None] | None = None,
 ) -> list[Summary]:
     """Every incident as it ended. `now` decides the year of a stamp that has none."""
     world = World(folder.federation)
+    world.journal = journal
     monitors = {vendor: Monitor(settings) for vendor, settings in folder.nodes.items()}
     streams = {
         vendor: play(monitor, logs.get(vendor, ()), readings.get(vendor, ()), now)

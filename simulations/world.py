@@ -1,7 +1,7 @@
 """A coordinator on a virtual clock: the real engine, with no socket, certificate or database."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic_core import from_json, to_json
 
@@ -28,6 +28,8 @@ class World:
         """By vendor, the changes that named a scope or bit that the federation lacks."""
         self._incidents: dict[str, tuple[Incident, Federation]] = {}
         self._sequence = 0
+        self.journal: Callable[[entries.Entry], None] | None = None
+        """Is given each entry that the engine is told."""
 
     def send(self, vendor: str, changes: Sequence[Change], now: float, node: int = 1) -> None:
         """Changes from a vendor's node arrive, encoded as they would cross the wire."""
@@ -38,6 +40,8 @@ class World:
                 self.set_aside[vendor, change] = None
 
     def tell(self, entry: entries.Entry) -> set[SetAside]:
+        if self.journal:
+            self.journal(entry)
         set_aside = self.engine.apply(entry)
         self._collect()
         return set_aside

@@ -10,6 +10,7 @@ from vendor_node.commands import (
     explain,
     federate,
     fit,
+    fragments,
     parse,
     reset,
     run,
@@ -30,6 +31,7 @@ app = cli.program(
         disclosure.disclosure,
         reset.reset,
         fit.fit,
+        fragments.fragments,
     ],
 )
 app.add_typer(federate.federate)

@@ -4,11 +4,9 @@ import graphlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, tzinfo
-from functools import cache
+from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Self
-from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -35,25 +33,14 @@ from corrobit.config import (
 )
 from corrobit.errors import InputError
 from corrobit.text import suggest
+from corrobit.times import find_zone
 from vendor_node.detectors import detector_from
 from vendor_node.detectors.base import Bit, Detector, LineDetector, ReadingDetector
+from vendor_node.fragments import FragmentEntries, resolve
 from vendor_node.inventory import Inventory
 from vendor_node.live.actions import ActionEntry
 from vendor_node.live.settings import SpoolSettings
 from vendor_node.sources.settings import SourceEntry
-
-
-@cache
-def find_zone(name: str) -> tzinfo:
-    if name.strip().upper() in ("UTC", "GMT", "Z"):
-        return UTC
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        known = {zone.lower(): zone for zone in sorted(available_timezones())}
-    if zone := known.get(name.strip().lower().replace(" ", "_")):
-        return ZoneInfo(zone)
-    raise InputError(f'"{name}" is no time zone. Write it like Europe/Paris or UTC.')
 
 
 def _zone_name(name: str) -> str:
@@ -107,6 +94,7 @@ class NodeSettings(Model):
     )
     """After loading, this also holds what is used of each pack, as `PACK/NAME`."""
     decode: dict[Annotated[int, Field(ge=0)], DecodeEntry] = Field(default_factory=dict)
+    fragments: FragmentEntries = Field(default_factory=dict)
     actions: Annotated[tuple[ActionEntry, ...], OneOrMore] = ()
     metrics: HostPort | None = None
     spool: SpoolSettings = Field(default_factory=SpoolSettings)
@@ -226,6 +214,7 @@ class NodeSettings(Model):
             circle = error.args[1]
             message = f"relies on itself ({' -> '.join(circle)}). Break the circle."
             raise FieldError(message, *self._place(circle[0])) from None
+        resolve(self.fragments, owners)
         return self
 
     def _unfit(self, operand: str, user: Detector) -> str | None:

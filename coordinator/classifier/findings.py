@@ -37,7 +37,7 @@ class Finding:
 
 def findings(federation: Federation) -> list[Finding]:
     """Warnings first."""
-    checks = _kinds, _lookalikes, _judgements, _silence, _unused
+    checks = _kinds, _lookalikes, _judgements, _silence, _unused, _awaited
     found = dict.fromkeys(finding for check in checks for finding in check(federation))
     return sorted(found, key=lambda finding: finding.level is Level.NOTE)
 
@@ -132,6 +132,12 @@ def _unused(federation: Federation) -> Iterator[Finding]:
             yield Finding(
                 Level.NOTE, "unused", f"no signature uses {_listed(bits, 'or')}.", (), bits
             )
+
+
+def _awaited(federation: Federation) -> Iterator[Finding]:
+    if names := tuple(federation.awaited):
+        message = f"{_listed(names)} cannot be named while the signature is awaited."
+        yield Finding(Level.WARNING, "awaited", message, names)
 
 
 def _failures(signatures: list[Signature]) -> list[str]:

@@ -173,6 +173,8 @@ class Namer:
 def codebook_of(federation: Federation) -> Codebook:
     """Signatures and failures are numbered in the file's order."""
     signatures, layout = federation.signatures, federation.layout
+    if not signatures:
+        raise InputError("every failure awaits its signature. Merge some: `corrobit fragments`.")
     check_size(len(signatures), bits := len(layout.bits))
     numbers = {name: number for number, name in enumerate(federation.failures)}
     return Codebook.of(
@@ -183,9 +185,27 @@ def codebook_of(federation: Federation) -> Codebook:
     )
 
 
+def rates_of(federation: Federation) -> Rates | None:
+    """The file's `noise`, overlaid with its `rates` and then each failure's. None without any."""
+    settings, layout = federation.settings, federation.layout
+    written = [(slice(None), settings.rates)] + [
+        (slice(row, row + 1), settings.failures[name].rates)
+        for row, name in enumerate(federation.failures)
+    ]
+    if not any(rates for _, rates in written):
+        return None
+    declared = Rates.of(settings.noise, len(layout.bits))
+    shape = len(federation.failures), len(layout.bits)
+    lost, stray = np.full(shape, declared.lost), np.full(shape, declared.stray)
+    for rows, rates in written:
+        for table, by_bit in ((lost, rates.lost), (stray, rates.stray)) if rates else ():
+            table[rows, [layout.position(bit) for bit in by_bit]] = list(by_bit.values())
+    return Rates(lost, stray)
+
+
 def recipe_of(federation: Federation, rates: Rates | None = None) -> Recipe:
     codebook = codebook_of(federation)
-    channel = Channel.of(codebook, federation.settings.noise, rates)
+    channel = Channel.of(codebook, federation.settings.noise, rates or rates_of(federation))
     return Recipe(codebook, channel, federation.settings.classifier)
 
 

@@ -13,6 +13,8 @@ from corrobit.errors import InputError
 # One rate of 0 would make a single odd bit outweigh all other evidence.
 LEAST_RATE = 1e-6
 _PRIOR_EXAMPLES = 4
+DECLARED_EXAMPLES = 10
+"""A rate that somebody declared weighs as much as this many examples."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,13 @@ class Rates:
         labels: ArrayLike,
         known: ArrayLike | None = None,
         owners: ArrayLike | None = None,
+        declared: "Rates | None" = None,
     ) -> "Rates":
         """From example vectors, each labelled with the number of its failure.
 
         Each rate starts at the mean over all failures and moves as its own examples come in, so
         a few are enough. An example is held against its failure's best-matched signature.
+        Given `declared` rates, each starts from those instead, and moves more slowly.
         """
         codebook = Codebook.of(signatures, owners=owners)
         ones = as_bits(bits, "bits", codebook.bits)
@@ -55,15 +59,18 @@ class Rates:
         shares = codebook.overlap(ones & told) / codebook.entries.sizes
         own = codebook.present[np.where(codebook.owners == failures[:, None], shares, -1).argmax(1)]
 
-        def rates(happened: Bools, could: Bools) -> Floats:
+        def rates(happened: Bools, could: Bools, start: ArrayLike | None) -> Floats:
             events, chances = np.zeros((2, codebook.failures, codebook.bits))
             np.add.at(events, failures, happened & could)
             np.add.at(chances, failures, could)
+            if start is not None:
+                return shrunk(events, chances, np.asarray(start), DECLARED_EXAMPLES)
             overall = (events.sum() + 0.5) / (chances.sum() + 5)
-            by_bit = _shrunk(events.sum(axis=0), chances.sum(axis=0), overall)
-            return _shrunk(events, chances, by_bit)
+            by_bit = shrunk(events.sum(axis=0), chances.sum(axis=0), overall)
+            return shrunk(events, chances, by_bit)
 
-        return cls(lost=rates(~ones, own & told), stray=rates(ones, ~own & told))
+        lost, stray = (declared.lost, declared.stray) if declared else (None, None)
+        return cls(rates(~ones, own & told, lost), rates(ones, ~own & told, stray))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +94,8 @@ class Channel:
         return cls(noise, *(rate.clip(LEAST_RATE, 1 - LEAST_RATE) for rate in (lost, stray)))
 
 
-def _shrunk(events: Floats, chances: Floats, prior: Floats) -> Floats:
-    return np.asarray((events + _PRIOR_EXAMPLES * prior) / (chances + _PRIOR_EXAMPLES))
+def shrunk(events: Floats, chances: Floats, prior: Floats, weight: int = _PRIOR_EXAMPLES) -> Floats:
+    return np.asarray((events + weight * prior) / (chances + weight))
 
 
 def _spread(rates: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:

@@ -1,9 +1,8 @@
 """What nodes say, applied to the scopes. This is the hot path."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from coordinator.engine.diagnosis import Diagnosis
 from coordinator.engine.entries import Reported
 from coordinator.engine.join import Node, NodeView, ScopeBits
 from coordinator.federation import Federation
@@ -20,10 +19,18 @@ class SetAside(NamedTuple):
     bit: int | None = None
 
 
+class Examiner(Protocol):
+    """Hears of each change of a scope's vector: the `Diagnosis`, or a reader of the past."""
+
+    def examine(self, scope: ScopeBits, moment: float, now: float) -> None: ...
+
+    def rewind(self, scope: ScopeBits, since: float, now: float) -> None: ...
+
+
 class Intake:
-    def __init__(self, federation: Federation, diagnosis: Diagnosis):
+    def __init__(self, federation: Federation, examiner: Examiner):
         self._federation = federation
-        self._diagnosis = diagnosis
+        self.examiner = examiner
         self.nodes: dict[tuple[str, int], Node] = {}
         self.scopes: dict[str, ScopeBits] = {}
         """Only those that some node has spoken of."""
@@ -53,7 +60,7 @@ class Intake:
         offset = self._federation.layout.offsets[node.vendor]
         width = self._federation.layout.widths[node.vendor]
         in_snapshot = entry.batch.snapshot != pb.SNAPSHOT_NONE
-        views, examine = node.views, self._diagnosis.examine
+        views, examine = node.views, self.examiner.examine
         set_aside: set[SetAside] = set()
         late: dict[ScopeBits, float] = {}
         # Neighbouring rows with one scope and time are one event, so each waits for the next.
@@ -88,7 +95,7 @@ class Intake:
         if unexamined is not None:
             examine(unexamined, moment, now)
         for scope, since in late.items():
-            self._diagnosis.rewind(scope, since, now)
+            self.examiner.rewind(scope, since, now)
         if entry.batch.snapshot == pb.SNAPSHOT_END:
             self._revise(node, now, _keep_restated)
         return set_aside
@@ -109,7 +116,7 @@ class Intake:
             scope.join(now, now)
             scope.dirty = True
             if (scope.ones, scope.known, scope.lost) != before:
-                self._diagnosis.examine(scope, now, now)
+                self.examiner.examine(scope, now, now)
 
 
 def _lose(view: NodeView) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from coordinator.classifier.settings import ClassifierSettings, Noise
+from coordinator.classifier.settings import ClassifierSettings, Noise, Rate
 from coordinator.delivery.settings import DeliverySettings
 from coordinator.federation.failures import Severity
 from coordinator.priority.settings import PrioritySettings
@@ -15,6 +15,7 @@ from corrobit.bits import MAX_VENDOR_BITS
 from corrobit.config import AnyCase, Duration, Model, OneOrMore, RelativePath
 
 MAX_FAILURE_ID = 65_535
+AWAITED = "awaited"
 _RESERVED = ("all", "involved", "authority", "coordinator", "operator", "federation")
 
 
@@ -25,6 +26,12 @@ def _vendor_name(name: str) -> str:
             f"and none of: {', '.join(_RESERVED)}."
         )
     return name
+
+
+def _postgres_url(url: str) -> str:
+    if not re.fullmatch(r"postgres(ql)?://[^/\s]*/[^/\s?]+(\?\S*)?", url):
+        raise ValueError("is no PostgreSQL URL. Write it like postgresql://user@host:5432/name.")
+    return url
 
 
 def _names(value: Any) -> Any:
@@ -49,6 +56,13 @@ class SignatureEntry(Model):
     """Which lesson taught it, if it was not written by hand."""
 
 
+class RatesEntry(Model):
+    """By bit, where its noise differs from `noise`. `corrobit calibrate` writes these."""
+
+    lost: dict[str, Rate] = Field(default_factory=dict)
+    stray: dict[str, Rate] = Field(default_factory=dict)
+
+
 class FailureEntry(Model):
     id: int = Field(ge=1, le=MAX_FAILURE_ID)
     signatures: Annotated[tuple[SignatureEntry, ...], OneOrMore] = Field(min_length=1)
@@ -59,6 +73,12 @@ class FailureEntry(Model):
     page: bool = True
     audience: Names | None = None
     runbook: str | None = None
+    rates: RatesEntry | None = None
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether it has only an id so far. Fragments or tickets will give it its bits."""
+        return [bit.lower() for it in self.signatures for bit in it.present] == [AWAITED]
 
 
 class FederationFile(Model):
@@ -73,6 +93,7 @@ class FederationFile(Model):
 
     classifier: ClassifierSettings = Field(default_factory=ClassifierSettings)
     noise: Noise = Field(default_factory=Noise)
+    rates: RatesEntry | None = None
     priorities: PrioritySettings = Field(default_factory=PrioritySettings)
 
     settle: Duration = 10
@@ -87,4 +108,5 @@ class FederationFile(Model):
     http: Endpoint | None = None
     tls: RelativePath = Path("certs")
     state: RelativePath = Path("state")
+    database: Annotated[str, AfterValidator(_postgres_url)] | None = None
     delivery: DeliverySettings = Field(default_factory=DeliverySettings)

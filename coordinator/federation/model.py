@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coordinator.federation.failures import Audience, Failure, Severity, Signature
-from coordinator.federation.file import FailureEntry, FederationFile, SignatureEntry
+from coordinator.federation.file import FailureEntry, FederationFile, RatesEntry, SignatureEntry
 from coordinator.federation.layout import Layout
 from coordinator.federation.scopes import Scope, Scopes, check_id
 from corrobit.bits import mask_of
@@ -19,7 +19,7 @@ from corrobit.text import suggest
 FILE_NAME = "federation.yaml"
 # These say where the coordinator runs and whom it calls, and may hold secrets. No incident
 # depends on them, so they stay out of the journal.
-_DEPLOYMENT = {"scopes", "listen", "http", "tls", "state", "delivery"}
+_DEPLOYMENT = {"scopes", "listen", "http", "tls", "state", "database", "delivery"}
 
 
 class Federation:
@@ -32,14 +32,25 @@ class Federation:
         self.layout = Layout({name: vendor.bits for name, vendor in settings.vendors.items()})
         self.signatures: list[Signature] = []
         self.failures: dict[str, Failure] = {}
+        self.awaited: dict[str, Failure] = {}
+        """Failures that have no signature yet, and so are never named."""
+        self._check_rates(settings.rates)
         self._audience = self._resolve_audience(settings.audience, "audience")
         owners: dict[int, str] = {}
         for name, entry in settings.failures.items():
             if (owner := owners.setdefault(entry.id, name)) != name:
                 message = f"{entry.id} is the id of {owner} too. Give each failure its own."
                 raise FieldError(message, "failures", name, "id")
-            self.failures[name] = self._resolve_failure(name, entry)
-        settings.priorities.check(self.failures)
+            self._check_rates(entry.rates, "failures", name)
+            among = self.awaited if entry.is_awaited else self.failures
+            among[name] = self._resolve_failure(name, entry)
+        try:
+            settings.priorities.check(self.failures)
+        except FieldError as error:
+            if error.place[-1] not in self.awaited:
+                raise
+            message = "awaits its signature. Give it a priority once it has one."
+            raise FieldError(message, *error.place) from None
 
     @classmethod
     def load(cls, path: Path | str, text: str | None = None) -> "Federation":
@@ -90,7 +101,7 @@ class Federation:
                     message = f'"{other}" is no failure. {suggest(other, self.settings.failures)}'
                     raise FieldError(message, "failures", name, key)
         first = len(self.signatures)
-        for number, signature in enumerate(entry.signatures):
+        for number, signature in enumerate(() if entry.is_awaited else entry.signatures):
             try:
                 self.signatures.append(self._resolve_signature(name, signature))
             except InputError as error:
@@ -117,6 +128,14 @@ class Federation:
             raise InputError(f"{both[0]} is both present and absent. Keep it in one list.")
         index = len(self.signatures)
         return Signature(index, failure, sequence, present, absent, entry.within, entry.ordered)
+
+    def _check_rates(self, rates: RatesEntry | None, *place: str) -> None:
+        for key, by_bit in rates or ():
+            for bit in by_bit:
+                try:
+                    self.layout.position(bit)
+                except InputError as error:
+                    raise FieldError(str(error), *place, "rates", key, bit) from None
 
     def _resolve_audience(self, written: tuple[str, ...], *place: str) -> Audience:
         names = tuple(name.lower() for name in written)

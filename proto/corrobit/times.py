@@ -2,6 +2,8 @@
 
 import re
 from datetime import UTC, datetime, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from corrobit.errors import InputError
 
@@ -53,3 +55,16 @@ def parse_time(text: str, zone: tzinfo = UTC) -> float:
 def format_time(time: float, zone: tzinfo = UTC) -> str:
     """ISO 8601 with an offset."""
     return datetime.fromtimestamp(time, zone).isoformat()
+
+
+@cache
+def find_zone(name: str) -> tzinfo:
+    if name.strip().upper() in ("UTC", "GMT", "Z"):
+        return UTC
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in sorted(available_timezones())}
+    if zone := known.get(name.strip().lower().replace(" ", "_")):
+        return ZoneInfo(zone)
+    raise InputError(f'"{name}" is no time zone. Write it like Europe/Paris or UTC.')

@@ -33,6 +33,10 @@ def replay(
     now: Annotated[
         str | None, typer.Option(metavar="TIME", help="The present, for stamps without a year.")
     ] = None,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Keep the bits here, for calibrate and backtest."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run recorded logs through the vendors' detectors and the coordinator, on their own time."""
@@ -43,7 +47,14 @@ def replay(
         raise InputError("there is nothing to replay. Add --log VENDOR=FILE.")
     folder = Folder(path)
     files = _by_vendor(folder, log or []), _by_vendor(folder, readings or [])
-    incidents = replay.replay(folder, *files, None if now is None else parse_time(now))
+    present = None if now is None else parse_time(now)
+    if store is None:
+        incidents = replay.replay(folder, *files, present)
+    else:
+        from simulations.storing import storing
+
+        with storing(store, folder.federation) as journal:
+            incidents = replay.replay(folder, *files, present, journal)
     if as_json:
         for incident in incidents:
             print_json(incident)

@@ -20,9 +20,8 @@ def parse(
     as_json: JsonFlag = False,
 ) -> None:
     """Show how each line of a log is split into time, host and message."""
-    from corrobit.times import format_time, parse_time
+    from corrobit.times import find_zone, format_time, parse_time
     from vendor_node.recordings.logs import records
-    from vendor_node.settings import find_zone
     from vendor_node.syslog import Parser, unwrap
 
     zone = find_zone(timezone)
