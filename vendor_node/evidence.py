@@ -1,6 +1,6 @@
 """The private lines and readings behind a vendor's bits."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from vendor_node.board import ScopeBits
@@ -28,8 +28,18 @@ class Evidence:
         return cls(bit, watch.name, place.device, place.component, time, words)
 
 
-def evidence_at(scope: ScopeBits, tracks: Iterable[Track]) -> list[Evidence]:
-    """What is behind the 1s at a scope and what last raised any there, oldest first."""
-    standing = (it.cause for it in tracks if it.level and it.cause and scope in it.place.scopes)
-    found = dict.fromkeys(map(Evidence.of, [*scope.evidence, *standing]))
+def evidence_at(
+    scopes: Collection[ScopeBits], tracks: Iterable[Track]
+) -> dict[str, list[Evidence]]:
+    """One pass over the tracks serves all the scopes of a storm."""
+    causes = {scope: list(scope.evidence) for scope in scopes}
+    for track in tracks if any(scope.cells for scope in scopes) else ():
+        if track.level and track.cause:
+            for scope in causes.keys() & track.place.scopes:
+                causes[scope].append(track.cause)
+    return {scope.id: _latest(causes[scope]) for scope in causes}
+
+
+def _latest(causes: list[Cause]) -> list[Evidence]:
+    found = dict.fromkeys(map(Evidence.of, causes))
     return sorted(found, key=lambda it: (it.time, it.detector))[-MAX_EVIDENCE:]

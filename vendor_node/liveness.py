@@ -26,17 +26,18 @@ class Liveness:
         lost = {(source, None), (source, device and self._inventory.device(device))}
         if source in self.products and not lost & self._tracker.blind:
             return
+        only = self._inventory.device(device) if device and self.is_up(source) else None
         self.products[source] = product
         self._tracker.blind -= lost
         if product == "lines":
             self._await_lines(source, now)
-        self._reconsider(source, now)
+        self._reconsider(source, only, now)
 
     def down(self, source: str, now: float, device: str | None) -> None:
         lost = source, device and self._inventory.device(device)
         if lost not in self._tracker.blind:
             self._tracker.blind.add(lost)
-            self._reconsider(source, now)
+            self._reconsider(*lost, now)
 
     def _await_lines(self, source: str, now: float) -> None:
         """Start the wait for each expected line again: time spent deaf is no absence."""
@@ -52,8 +53,10 @@ class Liveness:
                 if track.source == source and not track.state.level:
                     tracker.restart(track, now, now)
 
-    def _reconsider(self, source: str, now: float) -> None:
-        for track in self._tracker:
+    def _reconsider(self, source: str, device: str | None, now: float) -> None:
+        """Polled devices fail by the thousand, so each must cost only its own tracks."""
+        polled = self.products.get(source) == "readings"
+        for track in self._tracker.measured.get(device, ()) if device and polled else self._tracker:
             if track.source == source:
                 self._tracker.update(track, now)
         if self.products.get(source) == "lines":

@@ -5,7 +5,7 @@ The monitor is handed the time, so a live node, a dry run and a replay all drive
     lines -> scanner -> intake -> tracks (one for each detector and component) -> board -> changes
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +52,7 @@ class Monitor:
         public = mask_of(settings.bits())
         self._board = board = Board(inventory.devices_at, width, public, wiring_of(watches))
         self._tracker = tracker = Tracker(watches, inventory, board, counters, settings.max_tracked)
+        self.span = tracker.span
         self._liveness = Liveness(tracker, inventory, board)
         self._inferences = {
             watch: self._classifier(watch, executor)
@@ -107,6 +108,11 @@ class Monitor:
         self._run_timers(now - 1e-6)
         self._readings.take(source, readings, now)
 
+    def old_readings(self, source: str, readings: Sequence[Reading], now: float) -> None:
+        """As `catch_up` is for lines."""
+        self.down(source, now)
+        self._readings.take(source, readings, now)
+
     def advance(self, now: float) -> None:
         """Let time pass. Call it by `next_deadline` at the latest."""
         self._run_timers(now)
@@ -156,8 +162,11 @@ class Monitor:
 
     def evidence(self, scope: str) -> list[Evidence]:
         """What is behind the 1s at a scope and what last raised any there, oldest first."""
-        bits = self._board.scopes.get(scope)
-        return evidence_at(bits, self._tracker) if bits else []
+        return self.evidence_by_scope([scope]).get(scope, [])
+
+    def evidence_by_scope(self, scopes: Iterable[str]) -> dict[str, list[Evidence]]:
+        ours = [bits for name in scopes if (bits := self._board.scopes.get(name))]
+        return evidence_at(ours, self._tracker)
 
     def dump(self) -> dict[str, Any]:
         return saving.dump(self._tracker)

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import logging
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any
 
 from vendor_node.evidence import Evidence
@@ -15,12 +15,15 @@ FORMAT = 1
 log = logging.getLogger(__name__)
 
 
-def dump(tracker: Tracker) -> dict[str, Any]:
+def dump(tracks: Iterable[Track]) -> dict[str, Any]:
+    """Of two tracks for one component, the later counts."""
+    rows: dict[Watch[Any], dict[str, list[Any]]] = {}
+    for track in tracks:
+        rows.setdefault(track.watch, {})[track.place.key] = _row(track)
     # The tracks are text, because strict JSON has no infinity.
     detectors = {
-        name: {"is": _shape(watch), "tracks": json.dumps([*map(_row, watch.tracks.values())])}
-        for name, watch in tracker.watches.items()
-        if watch.tracks
+        watch.name: {"is": _shape(watch), "tracks": json.dumps([*rows[watch].values()])}
+        for watch in rows
     }
     return {"format": FORMAT, "detectors": detectors}
 

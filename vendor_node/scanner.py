@@ -22,6 +22,7 @@ Hit = tuple[float, list[Match], int, bytes]
 CLOCK_SLACK = 5.0
 """How far ahead a stamp may be before it counts as being in the future."""
 
+_EDGE_LINES = 100
 _LOOK_BACK_LINES = 8
 _PLAUSIBLE_GAP = 300.0
 _LAST_REPEATED = "last message repeated "
@@ -95,10 +96,18 @@ class Scanner:
 
     def first_time(self, block: bytes, now: float, sender: bytes) -> float | None:
         """When a recording begins, whether or not its first lines match anything."""
+        return self._first_stamp(block.split(b"\n", _EDGE_LINES)[:_EDGE_LINES], now, sender)
+
+    def last_time(self, block: bytes, now: float, sender: bytes) -> float | None:
+        """How far a recording has come."""
+        lines = block.rsplit(b"\n", _EDGE_LINES)[-_EDGE_LINES:]
+        return self._first_stamp(lines[::-1], now, sender)
+
+    def _first_stamp(self, lines: list[bytes], now: float, sender: bytes) -> float | None:
         self._parser.set_present(now)
-        for line in block.split(b"\n", 100)[:100]:
+        for line in lines:
             time, trusted, _, message = self._parser.parse(line[:MAX_LINE_BYTES], sender)
-            if time is not None and trusted and message:
+            if time is not None and trusted and message and time <= now + DAY:
                 return time
         return None
 

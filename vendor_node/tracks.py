@@ -1,6 +1,6 @@
 """Each detector's state for each component that it has heard of, and when that state is due."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -58,6 +58,18 @@ class Track:
             scope.evidence.append(cause)
 
 
+@dataclass(slots=True)
+class Span:
+    """The time that the logs cover. Outside it, no line can be missed."""
+
+    start: float = -inf
+    end: float = inf
+
+    def include(self, times: Sequence[float]) -> None:
+        if times:
+            self.start, self.end = min(self.start, min(times)), max(self.end, max(times))
+
+
 class Tracker:
     def __init__(
         self,
@@ -75,6 +87,11 @@ class Tracker:
         """By the device, component and sender as they were written."""
         self.overflowed: set[tuple[Watch[Any], ScopeBits]] = set()
         """Where a component could not be followed, so that its bits cannot be called 0."""
+        self.measured: dict[str, list[Track]] = {}
+        """By device, the tracks of readings. Unlike those of lines, they are never closed."""
+        self.moved: dict[Track, None] | None = None
+        """Where someone saves the tracks: those that have changed since they last cleared this."""
+        self.span = Span()
         self._inventory, self._board, self._counters = inventory, board, counters
         self._room = limit
 
@@ -105,15 +122,18 @@ class Tracker:
         if not self._room:
             self._overflow(watch, place)
             return None
-        if not watch.of_lines:
-            for scope in place.scopes:
-                self._board.measure(scope, watch.bits)
         self._room -= 1
         track = watch.tracks[place.key] = Track(watch, place, watch.detector.start(), source)
+        if not watch.of_lines:
+            self.measured.setdefault(place.device, []).append(track)
+            for scope in place.scopes:
+                self._board.measure(scope, watch.bits)
         return track
 
     def update(self, track: Track, time: float, renewed: bool = False) -> None:
-        """Put a track's state on the board, and set its timer."""
+        """Put a track's state on the board, and set its timer. Every change of it ends here."""
+        if self.moved is not None:
+            self.moved[track] = None
         state, watch = track.state, track.watch
         level, due = state.level, state.due
         if renewed or level != track.level:
@@ -189,7 +209,11 @@ class Tracker:
     def _miss(self, track: Track) -> None:
         """An awaited line has not come, which says nothing if it could not have been heard."""
         time, detector = track.state.due, track.watch.detector
-        if self._is_blind(track):
+        if time > self.span.end:
+            track.state.due = inf
+        elif time < self.span.start + detector.every:
+            detector.see(track.state, 0, self.span.start, 1)
+        elif self._is_blind(track):
             detector.see(track.state, 0, time, 1)
         else:
             detector.elapse(track.state)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from corrobit.bits import Value, numbers_in
 from tests.node.rig import START, Rig, write_node
 from vendor_node import NodeSettings
+from vendor_node.tracks import Tracker
 
 LOS = r"los: {bit: 0, log: 'RAISE (?P<component>\S+)', clear: 'CLEAR (?P<component>\S+)'}"
 MIXED = f"""{LOS}
@@ -158,3 +159,25 @@ def test_memory_stays_flat_while_components_come_and_go(node, monkeypatch):
             sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[1] - sizes[0] < 20_000
+
+
+def test_a_polled_device_that_fails_costs_only_its_own_tracks(tmp_path, monkeypatch):
+    devices = [f"r{number}" for number in range(50)]
+    inventory = "device,scope\n" + "".join(f"{it},{it}\n" for it in devices)
+    rig = Rig.of(tmp_path, "hot: {bit: 0, metric: c, above: 70}", inventory)
+    for device in devices:
+        rig.read(1, device, c=80)
+    walks = []
+    walk = Tracker.__iter__
+    monkeypatch.setattr(Tracker, "__iter__", lambda self: walks.append(1) or walk(self))
+    for device in devices[1:]:
+        rig.monitor.down("poll", rig.now, device.upper())
+    assert rig.values() == {("r0", 0): 1}
+    for device in devices:
+        rig.monitor.up("poll", "readings", rig.now, device)
+    assert (len(rig.values()), walks) == (50, [])
+
+    rig.monitor.down("poll", rig.now)
+    assert not rig.values()
+    rig.monitor.up("poll", "readings", rig.now, "r7")  # One answer shows that the source is back.
+    assert len(rig.values()) == 50

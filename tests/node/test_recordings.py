@@ -181,3 +181,28 @@ def test_playing_files_gives_what_a_live_node_gives(played, tmp_path, seed):
     for name, lines in files.items():
         (tmp_path / name).write_text("\n".join(lines))
     assert played([tmp_path / "r1", tmp_path / "r2"], [tmp_path / "c"]) == rig.changes
+
+
+@pytest.mark.parametrize(
+    ("logs", "overdue"),
+    [
+        ([{0: "beat", 50: "beat", 100: "beat"}], []),
+        ([{0: "beat", 50: "beat", 109: "chatter"}], []),
+        ([{0: "beat", 50: "beat", 200: "chatter"}], [110]),
+        ([{0: "beat", 50: "beat"}, {10: "chatter", 200: "chatter"}], [110]),
+        ([{0: "chatter", 100: "beat"}], [60]),
+        ([{}], []),
+        ([], []),
+    ],
+)
+@pytest.mark.parametrize("table", ["", f"{START - 900},r1,20\n{START + 900},r1,20"])
+def test_a_line_is_overdue_only_while_the_logs_last(tmp_path, logs, overdue, table):
+    detectors = "mute: {bit: 0, expect: beat, every: 1m, devices: r1}\nhot: {metric: c, above: 70}"
+    monitor = Monitor(NodeSettings.load(write_node(tmp_path, detectors)))
+    paths = [tmp_path / f"{number}.log" for number in range(len(logs))]
+    for path, log in zip(paths, logs, strict=True):
+        path.write_text("".join(f"{format_time(START + at)} r1 a: {log[at]}\n" for at in log))
+    (tmp_path / "c.csv").write_text(f"time,device,c\n{table}")
+    moments = play(monitor, paths, [tmp_path / "c.csv"], START + 9000)
+    changes = [change for _, changes in moments for change in changes]
+    assert [it.time - START for it in changes if it.value is Value.ONE] == overdue

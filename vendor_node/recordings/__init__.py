@@ -33,8 +33,9 @@ def play(
     `now` is the present, which decides the year of a stamp that has none.
     """
     present = time.time() if now is None else now
-    beginnings: list[float] = []
-    streams = [_in_order(_hits(monitor, path, present, beginnings)) for path in logs]
+    span = monitor.span
+    span.start, span.end = inf, -inf  # Until a log shows some time.
+    streams = [_in_order(_hits(monitor, path, present)) for path in logs]
     if readings:
         from vendor_node.recordings.readings import read_readings
 
@@ -43,7 +44,7 @@ def play(
             streams.append(iter(sorted(rows, key=_time)))
     events = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=_time)
     first = list(itertools.islice(events, 1))
-    moment = min([*beginnings, *map(_time, first)], default=present)
+    moment = min([span.start, *map(_time, first)]) if first or span.start < inf else present
     monitor.up(_LINES, "lines", moment)
     monitor.up(_READINGS, "readings", moment)
     yield moment, monitor.take()
@@ -70,14 +71,14 @@ def play(
             hit(_LINES, event, moment)
 
 
-def _hits(
-    monitor: Monitor, path: Path, now: float, beginnings: list[float]
-) -> Iterator[Sequence[Event]]:
-    device = device_of(path).encode()
-    for number, block in enumerate(blocks(path)):
-        if number == 0 and (began := monitor.scanner.first_time(block, now, device)) is not None:
-            beginnings.append(began)
-        yield monitor.scanner.scan(str(path), block, now, device, recorded=True)
+def _hits(monitor: Monitor, path: Path, now: float) -> Iterator[Sequence[Event]]:
+    """A block is read before its hits are played, so the span is always ahead of the timers."""
+    scanner, device = monitor.scanner, device_of(path).encode()
+    for block in blocks(path):
+        edges = scanner.first_time(block, now, device), scanner.last_time(block, now, device)
+        hits = scanner.scan(str(path), block, now, device, recorded=True)
+        monitor.span.include([it for it in edges if it is not None] + [*map(_time, hits)])
+        yield hits
 
 
 def _in_order(batches: Iterable[Sequence[Event]]) -> Iterator[Event]:
