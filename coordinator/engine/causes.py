@@ -11,7 +11,7 @@ from coordinator.federation import Federation
 class Causes:
     def __init__(self, federation: Federation, board: Board):
         self._failures = federation.failures
-        self._recovery = federation.settings.recovery
+        self._settings = federation.settings
         self._board = board
         self._causing = {name for it in self._failures.values() for name in it.explained_by}
         self.upstream = functools.lru_cache(2**17)(federation.scopes.upstream)
@@ -41,6 +41,10 @@ class Causes:
         """Set an incident's cause, and until when that excuses it from paging."""
         names = self._explained_by(symptom)
         candidates = self._candidates(symptom, names)
+        if candidates and (spell := symptom.backdated(self._settings)):
+            candidates = [it for it in candidates if self._stood_throughout(it, *spell)]
+            if symptom.cause and all(it.id != symptom.cause for it in candidates):
+                symptom.cause, symptom.excused_until = None, 0
         if cause := next((it for it in candidates if it.is_open and it.failure in names), None):
             symptom.cause, symptom.excused_until = cause.id, None
             return
@@ -49,7 +53,7 @@ class Causes:
         for cause in candidates:
             ends = [time for name, time in cause.former.items() if name in names]
             ends += [cause.ended or 0] if cause.failure in names else []
-            until = max(ends) + self._recovery
+            until = max(ends) + self._settings.recovery
             may_excuse = not symptom.settled or cause.id == symptom.cause
             if may_excuse and until > max(now, symptom.excused_until):
                 symptom.cause, symptom.excused_until = cause.id, until
@@ -65,6 +69,11 @@ class Causes:
             and not incident.is_withdrawn
             and not self._leads_to(incident, symptom)
         ]
+
+    def _stood_throughout(self, cause: Incident, start: float, end: float) -> bool:
+        """By event time: in a backlog, what arrives together may lie hours apart."""
+        outlived = cause.resolved is not None and cause.resolved + self._settings.recovery < end
+        return cause.opened <= start + self._settings.skew and not outlived
 
     def _explained_by(self, incident: Incident) -> frozenset[str]:
         failure = self._failures.get(incident.failure or "")

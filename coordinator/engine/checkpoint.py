@@ -32,6 +32,7 @@ def save(state: State, scopes: Iterable[ScopeBits]) -> Iterator[Record]:
         "issued": state.board.issued,
         "cursors": state.broadcast.cursors,
         "silences": [dataclasses.asdict(silence) for silence in state.silences.values()],
+        "past_silences": [dataclasses.asdict(silence) for silence in state.silencing.past],
         "nodes": [
             [n.vendor, n.number, n.epoch, n.sequence, n.joined, n.silent_since] for n in nodes
         ],
@@ -59,6 +60,7 @@ def _load_rest(state: State, record: dict[str, Any]) -> None:
     cursors = state.broadcast.cursors
     cursors.update({vendor: record["cursors"].get(vendor, 0) for vendor in cursors})
     state.silences.update({fields["id"]: Silenced(**fields) for fields in record["silences"]})
+    state.silencing.past = [Silenced(**fields) for fields in record.get("past_silences", ())]
     for vendor, number, *progress in record["nodes"]:
         if vendor in state.federation.layout.widths:
             node = state.intake.node(vendor, number)

@@ -123,11 +123,13 @@ class Diagnosis:
         spare = None
         for incident in self._board.at(scope.id):
             if (
-                naming.failure.name in incident.names
+                self._is_part_of(naming.failure.name, incident)
                 and self._may_return(incident, now)
                 and moment <= (incident.resolved or 0) + self._settings.flap
             ):
                 incident.lapsed_at, incident.returned_at = incident.resolved or 0, moment
+                if incident.failure and incident.failure != naming.failure.name:
+                    incident.former[incident.failure] = incident.ended or now
                 incident.reopen()
                 if incident.settled and not incident.paged:
                     incident.settled = False
@@ -149,7 +151,8 @@ class Diagnosis:
     ) -> None:
         failure, signature = naming.failure, naming.signature
         if incident.failure != failure.name:
-            if incident.failure:
+            # One that has just reopened holds no bits, and lost its old name when it ended.
+            if incident.failure and incident.bits:
                 incident.former[incident.failure] = now
             incident.failure, incident.exact_at = failure.name, None
             incident.times, incident.bits = {}, 0
@@ -198,6 +201,14 @@ class Diagnosis:
         )
         namings = self._namer.name(best_case, kind, held | {failure: held[failure] | supposed})
         return any(naming.failure.name == failure for naming in namings)
+
+    def _is_part_of(self, failure: str, incident: Incident) -> bool:
+        """Whether the incident had this name, or would have, had its bits come one at a time."""
+        bits, whole = (
+            self._namer.bits_of[failure],
+            self._namer.bits_of.get(incident.failure or "", 0),
+        )
+        return failure in incident.names or (bits != whole and not bits & ~whole)
 
     def _may_return(self, incident: Incident, now: float) -> bool:
         if incident.ended is None or incident.is_withdrawn:

@@ -55,11 +55,11 @@ class Engine:
             case entries.IncidentEntry():
                 self._act(entry)
             case entries.Silenced():
+                replaced = self.state.silencing.end(entry.id, self.state.now)
                 self.state.silences[entry.id] = entry
-                self._review_silences()
+                self._review_silences(entry, *replaced)
             case entries.Unsilenced():
-                self.state.silences.pop(entry.id, None)
-                self._review_silences()
+                self._review_silences(*self.state.silencing.end(entry.id, self.state.now))
         self._publish()
         self.advance(entry.time)
         return set_aside
@@ -108,7 +108,8 @@ class Engine:
         for scope in state.intake.scopes.values():
             scope.dirty = True
             state.diagnosis.examine(scope, state.now, state.now)
-        self._review_silences()
+        for incident in sorted(state.board, key=lambda it: it.id):
+            state.board.touch(incident)
         self._publish()
 
     def take(self) -> Effects:
@@ -141,7 +142,7 @@ class Engine:
         checkpoint.load(state, records)
         self._reviews: list[tuple[float, str]] = []
         self._review_at: dict[str, float] = {}
-        self._find_silence_edge()
+        self._silence_edge = state.silencing.next_edge(state.now)
         for incident in list(state.board):
             self._schedule(incident)
 
@@ -187,19 +188,14 @@ class Engine:
                 state.diagnosis.resolve_by_hand(incident, scope, state.now)
         self._effects.events.append(Event(entry.incident, state.now, kind, entry.text, entry.by))
 
-    def _review_silences(self) -> None:
+    def _review_silences(self, *changed: entries.Silenced) -> None:
+        """Look again at just the incidents that a silence has begun or ceased to cover."""
         state = self.state
-        for silence in list(state.silences.values()):
-            if silence.end <= state.now:
-                del state.silences[silence.id]
-        self._find_silence_edge()
-        for incident in sorted(state.board, key=lambda it: it.id):
+        turned = [*changed, *state.silencing.turn(state.now)]
+        self._silence_edge = state.silencing.next_edge(state.now)
+        covered = (it for it in state.board if state.silencing.cover(turned, it))
+        for incident in sorted(covered, key=lambda it: it.id):
             state.board.touch(incident)
-
-    def _find_silence_edge(self) -> None:
-        now, silences = self.state.now, self.state.silences.values()
-        edges = (silence.start if silence.start > now else silence.end for silence in silences)
-        self._silence_edge = min(edges, default=math.inf)
 
     def _publish(self) -> None:
         """Take the incidents that changed through paging, the broadcast and their history."""

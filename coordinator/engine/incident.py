@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from coordinator.federation import Severity
+from coordinator.federation.file import FederationFile
 
 
 class Outcome(StrEnum):
@@ -116,6 +117,18 @@ class Incident:
         if self.failure is None:
             return None
         return "probable" if self.exact_at is None else "exact"
+
+    def backdated(self, settings: FederationFile) -> tuple[float, float] | None:
+        """If its last spell came out of a backlog: the event times when it was due and ended.
+
+        A slow clock also makes evidence look old. Only a backlog arrives faster than it happened.
+        """
+        if self.resolved is None or self.ended is None:
+            return None
+        start = max(self.named_at, self.returned_at)
+        if self.resolved - start <= self.ended - self.began + settings.settle + settings.skew:
+            return None
+        return start + settings.settle, self.resolved
 
     def end(self, outcome: Outcome, moment: float, now: float) -> None:
         self.outcome, self.resolved, self.ended = outcome, max(moment, self.named_at), now

@@ -5,13 +5,13 @@ import math
 from coordinator.engine import notices
 from coordinator.engine.causes import Causes
 from coordinator.engine.effects import Notice, NoticeKind
-from coordinator.engine.entries import Silenced
 from coordinator.engine.incident import Incident, Outcome
+from coordinator.engine.silences import Silences
 from coordinator.federation import Federation, Severity
 
 
 class Paging:
-    def __init__(self, federation: Federation, causes: Causes, silences: dict[str, Silenced]):
+    def __init__(self, federation: Federation, causes: Causes, silences: Silences):
         self._federation = federation
         self._settings = federation.settings
         self._causes = causes
@@ -21,7 +21,9 @@ class Paging:
         """Bring an incident's paging up to date, and return what the pager must hear."""
         told = []
         if incident.is_open:
-            incident.silenced = self._is_silenced(incident, now)
+            incident.silenced = self._silences.hold_now(incident, now)
+        elif not incident.settled and (spell := incident.backdated(self._settings)):
+            incident.silenced = self._silences.held_throughout(incident, *spell)
         settling = not incident.settled and now >= incident.began + self._settings.settle
         if incident.is_open or not incident.settled:
             self._causes.update(incident, now)
@@ -67,14 +69,6 @@ class Paging:
         if incident.ended is None:
             return math.inf
         return incident.ended + (self._settings.flap if incident.follows_its_bits else 0)
-
-    def _is_silenced(self, incident: Incident, now: float) -> bool:
-        return any(
-            silence.start <= now < silence.end
-            and silence.failure in (None, incident.failure)
-            and (silence.scope is None or silence.scope in self._causes.upstream(incident.scope))
-            for silence in self._silences.values()
-        )
 
     def _tell(
         self, kind: NoticeKind, incident: Incident, now: float, replaces: Severity | None = None

@@ -12,6 +12,7 @@ from coordinator.engine.entries import Silenced
 from coordinator.engine.intake import Intake
 from coordinator.engine.paging import Paging
 from coordinator.engine.precursors import Precursors
+from coordinator.engine.silences import Silences
 from coordinator.federation import Federation
 
 
@@ -26,6 +27,7 @@ class State:
         self.diagnosis = Diagnosis(federation, namer, self.board)
         self.intake = Intake(federation, self.diagnosis)
         self.causes = Causes(federation, self.board)
-        self.paging = Paging(federation, self.causes, self.silences)
+        self.silencing = Silences(self.causes, self.silences)
+        self.paging = Paging(federation, self.causes, self.silencing)
         self.precursors = Precursors(federation, self.causes)
         self.broadcast = Broadcast(federation, self.weights)

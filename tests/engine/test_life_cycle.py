@@ -101,3 +101,24 @@ def test_removing_a_scope_or_a_failure_retires_its_incident_at_the_pager_too():
     t.adopt(scopes=SCOPES[:3], failures={k: v for k, v in FAILURES.items() if k != "mains"})
     assert [it["outcome"] for it in t.incidents] == ["retired", "retired"]
     assert sorted(t.pager[2:]) == [(20, "resolve", "cut"), (20, "resolve", "mains")]
+
+
+def test_a_failure_that_came_whole_and_returns_bit_by_bit_is_the_same_incident():
+    t = Timeline().set("east", "power.0", "power.1").at(50).clear("east", "power.0", "power.1")
+    t.at(100).set("east", "power.0").at(130).set("east", "power.1").at(200)
+    assert len(t.incidents) == 1
+    assert [it for it in t.pager if it[1] == "page"] == [(10, "page", "dark")]
+
+
+def test_a_cause_that_returns_as_a_lesser_failure_excuses_nothing_new():
+    t = Timeline().set("east", "power.0").at(20).set("east", "power.1")
+    t.at(100).clear("east", "power.0", "power.1").at(300).set("east", "power.0")
+    assert t.at(330).set("span", *CUT).at(400).pager[-1] == (340, "page", "cut")
+
+
+def test_a_silence_rewrites_only_the_incidents_that_it_covers():
+    engine = Timeline().set("east", "power.0").set("spur", *CUT).at(20).world.engine
+    now = engine.state.now
+    engine.apply(entries.Silenced(now, "s", "east", None, now + 5, now + 9, "me"))
+    engine.advance(now + 60)
+    assert [it.scope for it, _ in engine.take().incidents.values()] == ["east"]
