@@ -1,6 +1,18 @@
 """The `corrobit` command."""
 
-from coordinator.commands import check, classify, incidents, operate, serve, setup, train
+from coordinator.commands import (
+    backtest,
+    calibrate,
+    check,
+    classify,
+    fragments,
+    incidents,
+    migrate,
+    operate,
+    serve,
+    setup,
+    train,
+)
 from corrobit import cli
 
 app = cli.program(
@@ -11,6 +23,9 @@ app = cli.program(
         check.check,
         train.train,
         classify.classify,
+        fragments.fragments,
+        calibrate.calibrate,
+        backtest.backtest,
         serve.serve,
         operate.status,
         incidents.incidents,
@@ -24,6 +39,7 @@ app = cli.program(
         operate.test_page,
         operate.reload,
         serve.backup,
+        migrate.migrate,
     ],
 )
 

@@ -1,11 +1,20 @@
 """The `corrobit-sim` command."""
 
 from corrobit import cli
-from simulations.commands import bench, demo, kddi, paper, replay
+from simulations.commands import bench, chaos, demo, kddi, paper, pdm, replay
 
 app = cli.program(
     "Try Corrobit: demos, replays, experiments and benchmarks.",
-    [demo.demo, replay.replay, replay.scenarios, bench.bench, paper.paper, kddi.kddi],
+    [
+        demo.demo,
+        replay.replay,
+        replay.scenarios,
+        chaos.chaos,
+        bench.bench,
+        paper.paper,
+        kddi.kddi,
+        pdm.pdm,
+    ],
 )
 
 

@@ -106,12 +106,16 @@ class Processes:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
 
-    def start(self, name: str, command: Sequence[object]) -> Process:
+    def start(self, name: str, command: Sequence[object], user: str | None = None) -> Process:
         stem = self._logs / f"{name}-{len(self.started)}"
         stdout, stderr = Path(f"{stem}.out"), Path(f"{stem}.err")
         with stdout.open("wb") as out, stderr.open("wb") as err:
             child = subprocess.Popen(
-                [str(part) for part in command], stdin=subprocess.DEVNULL, stdout=out, stderr=err
+                [str(part) for part in command],
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                user=user,
             )
         self.started.append(process := Process(name, child, stdout, stderr))
         return process

@@ -24,6 +24,7 @@ def storing(folder: Path, federation: Federation) -> Iterator[Callable[[entries.
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".storing-") as scratch:
         with contextlib.closing(Store(Path(scratch))) as store:
+            store.claim()
             waiting, position = Transaction(), 0
 
             def append(entry: entries.Entry) -> None:

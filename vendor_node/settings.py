@@ -79,7 +79,7 @@ class DecodeEntry(Model):
 class NodeSettings(Model):
     vendor: Annotated[str, AnyCase, AfterValidator(_vendor_name)]
     node: int = Field(1, ge=1, le=65535)
-    coordinator: HostPort | None = None
+    coordinator: Annotated[tuple[HostPort, ...], OneOrMore] = ()
     tls: RelativePath = Path("certs")
     state_folder: RelativePath | None = Field(None, alias="state")
     timezone: ZoneName = "UTC"

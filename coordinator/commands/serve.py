@@ -39,9 +39,9 @@ def backup(
 ) -> None:
     """Copy the database, also while the coordinator runs."""
     from coordinator.federation.model import read_settings
-    from coordinator.store import database
+    from coordinator.store import copying, database
 
-    database.backup(read_settings(path).state / database.FILE_NAME, target)
+    copying.backup(database.place_of(read_settings(path)), target)
     if as_json:
         print_json({"file": str(target), "bytes": target.stat().st_size})
     else:

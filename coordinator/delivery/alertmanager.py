@@ -66,11 +66,12 @@ class Alertmanager(Receiver):
         run, fed = "", -math.inf
         while True:
             try:
-                if time.monotonic() > fed + self._watchdog:
-                    run = secrets.token_hex(4)
-                    await self._end_older_watchdogs()
-                await self._post(self._watchdog_alerts(run))
-                fed = time.monotonic()
+                if self._sender.vitals.can_store():
+                    if time.monotonic() > fed + self._watchdog:
+                        run = secrets.token_hex(4)
+                        await self._end_older_watchdogs()
+                    await self._post(self._watchdog_alerts(run))
+                    fed = time.monotonic()
                 for start in range(0, len(self._firing), self.batch):
                     async with self._posting:
                         await self._post(list(self._firing.values())[start : start + self.batch])

@@ -9,7 +9,7 @@ import aiohttp
 
 from coordinator.delivery.alertmanager import Alertmanager
 from coordinator.delivery.queue import Finish, Queue
-from coordinator.delivery.receiver import DeliveryError, Receiver, Sender
+from coordinator.delivery.receiver import DeliveryError, Receiver, Sender, Vitals
 from coordinator.delivery.settings import DeliverySettings
 from coordinator.delivery.webhook import Webhook
 from coordinator.engine import Notice
@@ -20,9 +20,9 @@ _TIMEOUT_SECONDS = 10
 
 
 class Courier:
-    def __init__(self, finish: Finish, undelivered: Iterable[tuple[str, Notice]]):
+    def __init__(self, finish: Finish, undelivered: Iterable[tuple[str, Notice]], vitals: Vitals):
         self.queues: dict[str, Queue] = {}
-        self._finish = finish
+        self._finish, self._vitals = finish, vitals
         self._http = aiohttp.ClientSession(
             timeout=aiohttp.ClientTimeout(_TIMEOUT_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
         )
@@ -38,7 +38,7 @@ class Courier:
         self, federation: str, settings: DeliverySettings, standing: Sequence[Notice]
     ) -> dict[str, Receiver]:
         """The receivers that these settings describe. A fault in them shows here, not in `use`."""
-        sender = Sender(federation, settings.link, self._http)
+        sender = Sender(federation, settings.link, self._http, self._vitals)
         named: list[tuple[str, Receiver]] = [
             (entry.name or f"alertmanager-{number}", Alertmanager(entry, sender, standing))
             for number, entry in enumerate(settings.alertmanager, 1)

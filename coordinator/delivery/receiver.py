@@ -1,9 +1,9 @@
 """What every receiver of notices is, and the HTTP request that they all make."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import aiohttp
@@ -21,6 +21,13 @@ class DeliveryError(Exception):
         self.retry = retry
 
 
+class Vitals(NamedTuple):
+    is_active: Callable[[], bool]
+    """A replica that has been replaced must not repeat a page that its successor has resolved."""
+    can_store: Callable[[], bool]
+    """One that cannot store pages nobody, so the watchdog must not take it for alive."""
+
+
 @dataclass(frozen=True)
 class Sender:
     """What a receiver knows of the coordinator that it speaks for."""
@@ -28,6 +35,7 @@ class Sender:
     federation: str
     link_template: str | None
     http: aiohttp.ClientSession
+    vitals: Vitals
 
     def link(self, notice: Notice) -> str | None:
         if self.link_template is None or notice.topic != "incident":
@@ -39,6 +47,8 @@ class Sender:
         self, method: str, url: str, body: bytes | None = None, headers: Mapping[str, str] = {}
     ) -> bytes:
         """Errors never quote the URL, which may hold a password."""
+        if not self.vitals.is_active():
+            raise DeliveryError("this replica is no longer the active one")
         options: dict[str, Any] = {"headers": {"Content-Type": "application/json", **headers}}
         try:
             async with self.http.request(

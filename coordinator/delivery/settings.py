@@ -26,4 +26,4 @@ class DeliverySettings(Model):
     alertmanager: Annotated[tuple[AlertmanagerEntry, ...], OneOrMore] = ()
     webhooks: Annotated[tuple[WebhookEntry, ...], OneOrMore] = ()
     link: str | None = None
-    """Where a page points. `{id}` and `{scope}` stand for the incident's."""
+    """Where a page points, if not to the console. `{id}` and `{scope}` stand for the incident's."""

@@ -44,6 +44,7 @@ class Federation:
             self._check_rates(entry.rates, "failures", name)
             among = self.awaited if entry.is_awaited else self.failures
             among[name] = self._resolve_failure(name, entry)
+        self.declared = self.failures | self.awaited
         try:
             settings.priorities.check(self.failures)
         except FieldError as error:
@@ -87,6 +88,11 @@ class Federation:
             for id, kind, parents, latitude, longitude, extra in stored["scopes"]
         )
         return cls.of(stored["settings"], scopes)
+
+    def deployed_as(self, other: "Federation") -> "Federation":
+        """This version, with the addresses, folders and receivers of another."""
+        deployment = {name: getattr(other.settings, name) for name in _DEPLOYMENT}
+        return Federation(self.settings.model_copy(update=deployment), self.scopes)
 
     def may_hear(self, vendor: str, failure: Failure) -> bool:
         """Whether a vendor can ever get a result that names this failure."""

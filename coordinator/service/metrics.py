@@ -33,6 +33,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "corrobit_store_up", "Whether the last commit worked.", self._recorder.failure is None
         )
+        yield GaugeMetricFamily("corrobit_active", "Whether this replica serves the nodes.", 1)
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         for family, name, about, label, values in [
             (

@@ -39,8 +39,11 @@ class Outbox(Protocol):
 
 
 class Recorder:
-    def __init__(self, store: Store, federation: Federation, models: Path):
-        """Recover what the store holds, then go on under `federation`."""
+    def __init__(self, store: Store, federation: Federation, models: Path, resume: bool = False):
+        """Recover what the store holds, then go on under `federation`.
+
+        With `resume` the stored version goes on instead, as this replica's file may be the older.
+        """
         self._store = store
         self._next = Transaction()
         self._waiters: list[Callable[[], None]] = []
@@ -56,8 +59,17 @@ class Recorder:
         self.listeners: list[Callable[[Effects], None]] = []
         """Each hears of every commit's effects."""
 
+        store.claim()
         text, stored = federation.to_json(), store.federation()
-        then = federation if stored in (None, text) else Federation.from_json(stored)
+        then = federation
+        if stored is not None and stored != text:
+            then = Federation.from_json(stored).deployed_as(federation)
+            if resume:
+                log.warning(
+                    "the running federation goes on, though this replica's file differs. "
+                    "`corrobit reload` would adopt the file."
+                )
+                text = stored
         self.engine = Engine(
             then, Namer.for_federation(then, models), store.secret, store.records()
         )
@@ -76,8 +88,8 @@ class Recorder:
         self._journal(entry)
         return set_aside
 
-    def adopt(self, federation: Federation, namer: Namer) -> None:
-        entry = entries.Adopted(self.now(), federation.to_json())
+    def adopt(self, federation: Federation, namer: Namer, by: str = "", text: str = "") -> None:
+        entry = entries.Adopted(self.now(), federation.to_json(), by, text)
         self.engine.adopt(federation, namer, entry.time)
         self._journal(entry)
         # With a whole checkpoint in the same commit, a restart never has to cross versions.
@@ -129,6 +141,12 @@ class Recorder:
         self._closing = True
         self._work.set()
 
+    async def halt(self) -> None:
+        """Stop the timers, and wait out a commit that is under way."""
+        if self._timer:
+            self._timer.cancel()
+        await asyncio.to_thread(self._thread.shutdown)
+
     async def keep_retention(self) -> None:
         loop = asyncio.get_running_loop()
         while True:
@@ -165,7 +183,7 @@ class Recorder:
         """Turn live values into rows now, while no entry can change them."""
         transaction, self._next, self._unstored = self._next, Transaction(), 0
         transaction.incidents = [rows.of_incident(*it) for it in effects.incidents.values()]
-        transaction.events = [event._asdict() for event in effects.events]
+        transaction.events = [rows.of_event(event) for event in effects.events]
         transaction.results = [rows.of_result(*result) for result in effects.results]
         transaction.outbox = [rows.of_notice(*letter) for letter in letters]
         now = self.engine.state.now

@@ -16,7 +16,9 @@ from coordinator.federation import Federation
 from coordinator.service.coordinator import Coordinator
 from coordinator.service.operator import Operator
 from coordinator.service.site import Site
+from coordinator.service.tenure import Tenure
 from coordinator.store import Store
+from coordinator.store.database import place_of
 from corrobit import wire
 from corrobit.errors import CorrobitError, UnavailableError
 from corrobit.v1 import federation_pb2_grpc, operator_pb2_grpc
@@ -33,22 +35,38 @@ _OPTIONS = [
 ]
 
 
+Signals = asyncio.Queue[int]
+
+
 async def serve(path: Path, federation: Federation, site: Site) -> None:
-    loop = asyncio.get_running_loop()
-    signals: asyncio.Queue[int] = asyncio.Queue()
+    loop, signals = asyncio.get_running_loop(), Signals()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         loop.add_signal_handler(number, signals.put_nowait, number)
+    # The engine holds millions of small objects and makes next to no garbage cycles.
+    gc.set_threshold(100_000, 20, 100)
+    if federation.settings.database is None:
+        await lead(path, federation, site, signals, Tenure(), resume=False)
+    else:
+        from coordinator.service.replica import Replica
 
+        await Replica(path, federation, site, signals).run()
+
+
+async def lead(
+    path: Path, federation: Federation, site: Site, signals: Signals, tenure: Tenure, resume: bool
+) -> None:
+    """Be the active coordinator, until told to stop or until the tenure ends."""
     async with contextlib.AsyncExitStack() as stack:
-        store = stack.enter_context(contextlib.closing(Store(site.state)))
-        # The engine holds millions of small objects and makes next to no garbage cycles, so the
-        # collector's usual pace would cost a third of both start-up and ingest.
-        gc.set_threshold(100_000, 20, 100)
-        coordinator = Coordinator(path, federation, site, store)
+        store = stack.enter_context(contextlib.closing(Store(place_of(federation.settings))))
+        coordinator = Coordinator(path, federation, site, store, tenure, resume)
+        stack.push_async_callback(coordinator.recorder.halt)
         stack.push_async_callback(coordinator.courier.close)
         coordinator.start_delivery()
         recording = asyncio.create_task(coordinator.recorder.run(coordinator.courier))
-        await _first_of(recording, asyncio.create_task(coordinator.recorder.stored()))
+        holding = asyncio.create_task(tenure.watch())
+        stack.callback(recording.cancel)
+        stack.callback(holding.cancel)
+        await _first_of(recording, holding, asyncio.create_task(coordinator.recorder.stored()))
 
         rpc, checks, port = await _start_rpc(coordinator)
         web = WebServer(coordinator, site.listen._replace(port=port))
@@ -67,7 +85,7 @@ async def serve(path: Path, federation: Federation, site: Site) -> None:
         try:
             # A duty that fails stops the whole process: a restart loses nothing, but a coordinator
             # that runs on without its recorder or its courier would look healthy and page nobody.
-            await _first_of(recording, serving, *duties)
+            await _first_of(recording, holding, serving, *duties)
         finally:
             log.info("stopping")
             await checks.enter_graceful_shutdown()
@@ -102,7 +120,7 @@ async def _start_rpc(
     return server, checks, port
 
 
-async def _obey(signals: asyncio.Queue[int], coordinator: Coordinator) -> None:
+async def _obey(signals: Signals, coordinator: Coordinator) -> None:
     while await signals.get() == signal.SIGHUP:
         try:
             await coordinator.reload()

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from coordinator.api.https import tls_of
 from coordinator.federation import Federation
 from corrobit.address import Address, require_loopback
-from corrobit.errors import InputError, UnavailableError
+from corrobit.errors import UnavailableError
 from corrobit.tls import Credentials
 
 
@@ -20,6 +21,10 @@ class Site:
     http: socket.socket
     credentials: Credentials | None
     """None under --plaintext."""
+    https: socket.socket | None = None
+    """The console's, where `http:` is not loopback. `http` then serves only the commands."""
+    https_files: tuple[Path, Path] | None = None
+    console_url: str = ""
 
     @classmethod
     @contextlib.contextmanager
@@ -33,20 +38,35 @@ class Site:
             credentials = Credentials.load(settings.tls, "coordinator")
         next_port = address.port + 1 if 0 < address.port < 65535 else 0
         http = Address.parse(settings.http) if settings.http else Address("127.0.0.1", next_port)
-        if not http.is_loopback:
-            raise InputError(f"http: {http} is not loopback. Use 127.0.0.1, behind your own proxy.")
+        if plaintext:
+            require_loopback(http)
 
-        settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (settings.state / "coordinator.lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                message = f"another coordinator is using {settings.state}. Stop it first."
-                raise UnavailableError(message) from None
+        with lock(settings.state):
             # gRPC would not say why it cannot bind, and accepts half of `localhost` being taken.
             _bind(address, "listen").close()
             with _bind(http, "http") as bound:
-                yield cls(settings.state, address, bound, credentials)
+                http = http._replace(port=bound.getsockname()[1])
+                if http.is_loopback:
+                    yield cls(
+                        settings.state, address, bound, credentials, None, None, f"http://{http}"
+                    )
+                    return
+                files, url = tls_of(settings.tls, http)
+                with _bind(Address("127.0.0.1", 0), "http") as local:
+                    yield cls(settings.state, address, local, credentials, bound, files, url)
+
+
+@contextlib.contextmanager
+def lock(state: Path) -> Iterator[None]:
+    state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (state / "coordinator.lock").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UnavailableError(
+                f"another coordinator is using {state}. Stop it first."
+            ) from None
+        yield
 
 
 def _bind(address: Address, setting: str) -> socket.socket:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from pydantic_core import from_json
 
-from coordinator.engine import Event, Notice, Summary
+from coordinator.engine import Event, Notice, Summary, entries
 from coordinator.store import database, rows, schema
 from corrobit.bits import Result
 from corrobit.times import parse_time
@@ -32,13 +32,21 @@ class Label(NamedTuple):
     by: str
 
 
+class Search(NamedTuple):
+    part_of_scope: str = ""
+    """In lower case."""
+    failures: list[str] | None = None
+    unknown: bool = False
+    """Only unknown patterns."""
+
+
 class Archive:
     def __init__(self, engine: sa.Engine):
         self._database = engine
 
     def stream(self, query: sa.Executable) -> Iterator[Any]:
         with database.failures(self._database), self._database.connect() as connection:
-            yield from connection.execute(query)
+            yield from connection.execute(query, execution_options={"yield_per": 1000})
 
     def ended(self, scope: str | None, failure: str | None, limit: int) -> list[Summary]:
         """Incidents that have ended, the latest first."""
@@ -51,6 +59,19 @@ class Archive:
         query = query.order_by(incidents.ended.desc()).limit(limit)
         return [from_json(summary) for (summary,) in self.stream(query)]
 
+    def search(self, search: Search, limit: int | None = None, skip: int = 0) -> Iterator[Summary]:
+        """Like `ended`, for a person's filter."""
+        incidents = schema.incidents.c
+        query = sa.select(incidents.summary).where(incidents.ended.is_not(None))
+        if search.part_of_scope:
+            query = query.where(incidents.scope.icontains(search.part_of_scope, autoescape=True))
+        if search.failures is not None:
+            query = query.where(incidents.failure.in_(search.failures))
+        if search.unknown:
+            query = query.where(incidents.failure.is_(None))
+        query = query.order_by(incidents.ended.desc(), incidents.scope.desc())
+        return (from_json(summary) for (summary,) in self.stream(query.limit(limit).offset(skip)))
+
     def starting_with(self, prefix: str) -> list[Summary]:
         """Up to two incidents whose id starts so: enough to tell whether it names one."""
         id = schema.incidents.c.id
@@ -62,6 +83,21 @@ class Archive:
         query = sa.select(*(events[name] for name in Event._fields))
         query = query.where(events.incident == incident).order_by(events.number)
         return [Event(*row) for row in self.stream(query)]
+
+    def remarks(self, incidents: list[str]) -> list[Event]:
+        """What people wrote about these incidents."""
+        events = schema.events.c
+        query = sa.select(*(events[name] for name in Event._fields)).order_by(events.number)
+        query = query.where(events.incident.in_(incidents), events.by.is_not(None), events.text != "")
+        return [Event(*row) for row in self.stream(query)]
+
+    def versions(self, after: int = 0) -> Iterator[tuple[int, entries.Adopted]]:
+        """The versions of the federation that follow a position in the journal, with their own."""
+        journal = schema.journal.c
+        query = sa.select(journal.position, journal.time, journal.fields).order_by(journal.position)
+        query = query.where(journal.kind == "federation", journal.position > after)
+        for position, time, fields in self.stream(query):
+            yield position, entries.Adopted(time, **from_json(fields))
 
     def labels(self) -> list[Label]:
         """Each labelled incident once, with its latest label."""

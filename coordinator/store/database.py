@@ -1,4 +1,4 @@
-"""Opening, migrating and backing up the SQLite file."""
+"""Opening and migrating the database: a SQLite file, or PostgreSQL."""
 
 import contextlib
 import sqlite3
@@ -8,15 +8,37 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
+from coordinator.federation.file import FederationFile
 from corrobit.errors import InputError, UnavailableError
 
 FILE_NAME = "corrobit.db"
+_MIGRATION_LOCK = int.from_bytes(b"corrobit")
+
+Place = Path | str
+"""A SQLite file or its folder, or else the URL of a PostgreSQL database."""
 
 
-def connect(path: Path) -> sa.Engine:
-    database = sa.create_engine(sa.URL.create("sqlite", database=str(path)), paramstyle="named")
+def place_of(settings: FederationFile) -> Place:
+    return settings.database or settings.state / FILE_NAME
+
+
+def file_at(place: Path) -> Path:
+    return place / FILE_NAME if place.is_dir() else place
+
+
+def connect(place: Place, patience: float = 30, longest_pause: float = 0) -> sa.Engine:
+    """The two times, in seconds, are for PostgreSQL: see `postgres.connect`."""
+    if isinstance(place, str):
+        from coordinator.store import postgres
+
+        return postgres.connect(place, patience, longest_pause)
+
+    url = sa.URL.create("sqlite", database=str(file_at(place)))
+    database = sa.create_engine(url, paramstyle="named")
 
     @sa.event.listens_for(database, "connect")
     def make_durable(connection: sqlite3.Connection, _: object) -> None:
@@ -27,43 +49,59 @@ def connect(path: Path) -> sa.Engine:
     return database
 
 
-def connect_to_read(path: Path) -> sa.Engine:
+def connect_to_read(place: Place) -> sa.Engine:
+    if isinstance(place, str):
+        return connect(place)
+    if not (path := file_at(place)).is_file():
+        raise InputError("does not exist, so it holds nothing yet. Run `corrobit serve`.", path)
     query = {"mode": "ro", "uri": "true"}
     return sa.create_engine(sa.URL.create("sqlite", database=path.resolve().as_uri(), query=query))
 
 
+@contextlib.contextmanager
+def opened(place: Place, to_read: bool = False) -> Iterator[sa.Engine]:
+    """For one job: the driver's errors are turned into ours, and connections closed after it."""
+    database = connect_to_read(place) if to_read else connect(place)
+    try:
+        with failures(database):
+            yield database
+    finally:
+        database.dispose()
+
+
 def migrate(database: sa.Engine) -> None:
-    """Bring the tables up to date, wholly or not at all."""
-    config = Config()
-    config.set_main_option("script_location", "coordinator.store:migrations")
+    """Bring the tables up to date, wholly or not at all, and one replica at a time."""
+    config = _migrations()
     with failures(database), database.begin() as connection:
-        # sqlite3 opens no transaction of its own for CREATE and ALTER.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        if database.dialect.name == "sqlite":
+            # sqlite3 opens no transaction of its own for CREATE and ALTER.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        elif _revision(connection) == _head():
+            return
+        else:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         config.attributes["connection"] = connection
         try:
             command.upgrade(config, "head")
         except CommandError:
             message = "was written by a newer Corrobit. Upgrade, or restore an older backup."
-            raise InputError(message, database.url.database) from None
+            raise InputError(message, name_of(database)) from None
 
 
-def backup(path: Path, target: Path) -> None:
-    """Write a consistent copy, also while a coordinator is writing."""
-    if not path.exists():
-        raise InputError("does not exist, so there is nothing to back up. Run `serve` first.", path)
-    if target.exists():
-        raise InputError("exists already. Pick a new name.", target)
-    partial = target.with_name(f"{target.name}.partial")
-    partial.unlink(missing_ok=True)
-    partial.touch(mode=0o600)
-    database = connect(path)
-    try:
-        with failures(database), database.connect() as connection:
-            connection.execute(sa.text("VACUUM INTO :target"), {"target": str(partial)})
-        partial.rename(target)
-    finally:
-        partial.unlink(missing_ok=True)
-        database.dispose()
+def require_current(connection: sa.Connection) -> None:
+    if _revision(connection) != _head():
+        message = "is empty, or another version of Corrobit wrote it. Run this one's `serve` on it."
+        raise InputError(message, name_of(connection.engine))
+
+
+def name_of(database: sa.Engine) -> str:
+    """For messages, so without a password."""
+    url = database.url
+    if database.dialect.name == "sqlite":
+        return str(url.database).removeprefix("file://")
+    return sa.URL.create(
+        "postgresql", None, None, url.host, url.port, url.database
+    ).render_as_string()
 
 
 @contextlib.contextmanager
@@ -72,7 +110,23 @@ def failures(database: sa.Engine) -> Iterator[None]:
     try:
         yield
     except sa.exc.DBAPIError as error:
-        raise UnavailableError(
-            f"{database.url.database}: {error.orig}. "
-            "Check the disk's space and permissions; if the file is damaged, restore a backup."
-        ) from None
+        cause = str(error.orig).partition("\n")[0].rstrip(".")
+        if database.dialect.name == "sqlite":
+            fix = "Check the disk's space and permissions. If the file is damaged, restore it."
+        else:
+            fix = "Check the server, its disk and `database:`."
+        raise UnavailableError(f"{name_of(database)}: {cause}. {fix}") from None
+
+
+def _migrations() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "coordinator.store:migrations")
+    return config
+
+
+def _head() -> str | None:
+    return ScriptDirectory.from_config(_migrations()).get_current_head()
+
+
+def _revision(connection: sa.Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from coordinator.engine import Incident, Notice, entries
+from coordinator.engine import Event, Incident, Notice, entries
 from coordinator.engine.summary import summarise
 from coordinator.federation import Federation
 from corrobit.bits import Result
@@ -59,6 +59,14 @@ def of_incident(incident: Incident, federation: Federation) -> Row:
         "opened": incident.opened,
         "ended": incident.ended,
         "summary": dumps(summarise(incident, federation)),
+    }
+
+
+def of_event(event: Event) -> Row:
+    # PostgreSQL refuses a NUL in text, and a row that it refuses would hold up every later one.
+    return {
+        name: cell.replace("\0", "\N{REPLACEMENT CHARACTER}") if isinstance(cell, str) else cell
+        for name, cell in zip(event._fields, event, strict=True)
     }
 
 

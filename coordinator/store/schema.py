@@ -100,6 +100,15 @@ passes = Table(
     Column("revoked_by", Text),
 )
 
+lease = Table(
+    "lease",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("holder", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+    Column("contact", Text),
+)
+
 outbox = Table(
     "outbox",
     metadata,

@@ -26,6 +26,7 @@ PlaintextFlag = Annotated[
 _EXTRAS = {
     "matplotlib": "experiments",
     "onnxruntime": "onnx",
+    "psycopg": "postgres",
     "sklearn": "experiments",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}

@@ -2,15 +2,15 @@ import contextlib
 
 import pytest
 
+from simulations.pager import Pager
 from simulations.processes import Processes
-from tests.service.rig import Pager, Rig
+from tests.service.rig import Rig
 
 
 @contextlib.contextmanager
 def _rig(folder):
-    with Pager() as pager, Processes.within(folder) as processes:
+    with Pager.running() as pager, Processes.within(folder) as processes:
         yield Rig(folder / "federation", processes, pager)
-        pager.shutdown()
     for process in processes.started:
         assert "Traceback" not in process.logged(), process.logged()
 

@@ -1,11 +1,9 @@
 """A real coordinator on the starter federation, with real nodes and a pager."""
 
 import base64
-import http.server
 import json
 import signal
 import socket
-import threading
 import time
 from datetime import UTC, datetime
 
@@ -30,36 +28,6 @@ REPAIR = [
     (vendor, line.replace("RAISE", "CLEAR").replace("down", "up").replace("Down", "Up"))
     for vendor, line in CUT
 ]
-
-
-class Pager(http.server.ThreadingHTTPServer):
-    """Keeps each request's headers and body, and answers with `status`."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/"
-        self.status, self.requests = 200, []
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-
-    @property
-    def bodies(self):
-        return [json.loads(body) for _, body in self.requests]
-
-    def heard(self, kind):
-        """The data of each notice of a kind. A retry under the same key counts once."""
-        by_key = {head["webhook-id"]: json.loads(body) for head, body in self.requests}
-        return [it["data"] for it in by_key.values() if it["type"] == kind]
-
-
-class _Handler(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        status, body = self.server.status, self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.requests.append((self.headers, body))
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 class Rig:

@@ -27,15 +27,15 @@ _Stream: TypeAlias = "grpc.aio.StreamStreamCall[bytes, pb.CoordinatorMessage]"
 _CONNECT = "/corrobit.v1.Federation/Connect"
 _WELCOME_WITHIN = 10.0
 _COMPLAINTS_PER_OUTAGE = 8
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.service_config_disable_resolution", 1),
     # Each dial has a channel of its own, so gRPC's backoff never adds to ours.
     ("grpc.use_local_subchannel_pool", 1),
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.keepalive_timeout_ms", 10_000),
-    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.keepalive_time_ms", 6_000),
+    ("grpc.keepalive_timeout_ms", 6_000),
+    ("grpc.http2.ping_timeout_ms", 6_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
 _FINAL = {
@@ -136,7 +136,8 @@ class Link:
                 welcomed, self.address = self.address is not None, None
             if welcomed and time.monotonic() - dialled > _LONGEST_PAUSE:
                 pause = _FIRST_PAUSE
-            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            # A round of all the addresses takes one pause, so more of them slow no takeover.
+            await asyncio.sleep(pause * random.uniform(0.5, 1) / len(self.route.addresses))
             pause = min(pause * 1.5, _LONGEST_PAUSE)
 
     async def _dial(self, address: Address) -> None:

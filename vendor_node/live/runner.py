@@ -251,11 +251,11 @@ class Runner:
 
 def _route(settings: NodeSettings, plaintext: bool) -> Route:
     """Also checks that the file has what a live node needs."""
-    if settings.coordinator is None:
+    if not settings.coordinator:
         fix = "Add its address, or try the file with --dry-run."
         raise InputError(f"coordinator: is missing. {fix}", settings.path)
-    address = Address.parse(settings.coordinator)
-    route = Route(settings.vendor, settings.node, (address,), None if plaintext else settings.tls)
+    addresses = tuple(map(Address.parse, settings.coordinator))
+    route = Route(settings.vendor, settings.node, addresses, None if plaintext else settings.tls)
     route.credentials()
     if not settings.sources:
         log.warning("%s lists no `sources:`, so its bits stay unknown", settings.path)

@@ -68,6 +68,13 @@ def upgrade() -> None:
         Column("revoked_by", Text),
     )
     op.create_table(
+        "lease",
+        Column("number", Integer, primary_key=True, autoincrement=False),
+        Column("holder", Text, nullable=False),
+        Column("expires", Double, nullable=False),
+        Column("contact", Text),
+    )
+    op.create_table(
         "outbox",
         Column("number", Serial, primary_key=True),
         Column("receiver", Text, nullable=False),

@@ -1,0 +1,123 @@
+"""Committing transactions: each exactly once, and only by the coordinator that claimed last."""
+
+import secrets
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from coordinator.engine import Event
+from coordinator.store import database, schema
+from coordinator.store.rows import Row
+from corrobit.errors import RefusedError
+
+# A replica that stalls in a commit holds up its successor for no longer than this.
+_LONGEST_PAUSE = 2
+_PATIENCE = 10
+_FENCE = "fence"
+
+
+class FencedError(RefusedError):
+    """The store is not as this writer left it, so its state in memory is void."""
+
+
+@dataclass(slots=True)
+class Transaction:
+    """Entries and all that follows from them. They reach the disk together or not at all."""
+
+    journal: list[Row] = field(default_factory=list)
+    incidents: list[Row] = field(default_factory=list)
+    events: list[Row] = field(default_factory=list)
+    results: list[Row] = field(default_factory=list)
+    outbox: list[Row] = field(default_factory=list)
+    finished: list[Row] = field(default_factory=list)
+    """Outbox rows that were delivered or given up."""
+    checkpoint: list[Row] = field(default_factory=list)
+    replaces_checkpoint: bool = False
+    marks: list[Row] = field(default_factory=list)
+
+
+class Writer:
+    """Every commit moves the fence from this writer's last stamp to its next.
+
+    That fails once another writer has claimed the store. It also tells whether a commit whose
+    answer was lost went through.
+    """
+
+    def __init__(self, place: database.Place):
+        self._database = database.connect(place, _PATIENCE, _LONGEST_PAUSE)
+        with database.failures(self._database):
+            self._connection = self._database.connect()
+        # Handing rows straight to the driver spares SQLAlchemy's work on each of them.
+        dialect, marks = self._database.dialect, schema.marks.c
+        self._sql = {
+            name: str(it.compile(dialect=dialect)) for name, it in _writes(dialect).items()
+        }
+        move = schema.marks.update().values(value=sa.bindparam("new"))
+        move = move.where(marks.name == sa.bindparam("fence"), marks.value == sa.bindparam("old"))
+        self._move = str(move.compile(dialect=dialect))
+        self._name, self._commits = "", 0
+
+    def claim(self) -> None:
+        """Fence off every earlier writer. Read the store only after this."""
+        self._name, self._commits = secrets.token_hex(8), 0
+        with database.failures(self._database), self._connection.begin():
+            fence = {"name": _FENCE, "value": self._stamp(0)}
+            self._connection.exec_driver_sql(self._sql["marks"], fence)
+
+    def write(self, transaction: Transaction) -> None:
+        """After an `UnavailableError`, the next call must bring the same transaction."""
+        if not self._name:
+            self.claim()
+        connection = self._connection
+        stamps = {"fence": _FENCE, "old": self._stamp(0), "new": self._stamp(1)}
+        with database.failures(self._database), connection.begin():
+            if connection.exec_driver_sql(self._move, stamps).rowcount:
+                if transaction.replaces_checkpoint:
+                    connection.execute(schema.checkpoint.delete())
+                for name, statement in self._sql.items():
+                    if values := getattr(transaction, name):
+                        connection.exec_driver_sql(statement, values)
+            elif self._fence() != stamps["new"]:
+                raise FencedError("another coordinator has taken the store, or it was restored.")
+        self._commits += 1
+
+    def close(self) -> None:
+        self._connection.invalidate()
+        self._database.dispose()
+
+    def _stamp(self, ahead: int) -> str:
+        return f"{self._name} {self._commits + ahead}"
+
+    def _fence(self) -> object:
+        marks = schema.marks.c
+        return self._connection.scalar(sa.select(marks.value).where(marks.name == _FENCE))
+
+
+def _writes(dialect: sa.Dialect) -> dict[str, sa.Insert | sa.Update]:
+    """The statement for each field of `Transaction`."""
+
+    def upsert(table: sa.Table) -> sa.Insert:
+        statement = sqlite.insert(table) if dialect.name == "sqlite" else postgresql.insert(table)
+        values = {c.name: statement.excluded[c.name] for c in table.columns if not c.primary_key}
+        return statement.on_conflict_do_update(index_elements=table.primary_key, set_=values)
+
+    def append(table: sa.Table, *columns: str) -> sa.Insert:
+        return table.insert().values({name: sa.bindparam(name) for name in columns}).inline()
+
+    outbox = schema.outbox.c
+    finish = schema.outbox.update().where(
+        outbox.subject == sa.bindparam("of_subject"),
+        outbox.receiver == sa.bindparam("of_receiver"),
+        outbox.key == sa.bindparam("of_key"),
+    )
+    return {
+        "journal": schema.journal.insert(),
+        "incidents": upsert(schema.incidents),
+        "events": append(schema.events, *Event._fields),
+        "results": schema.results.insert(),
+        "outbox": append(schema.outbox, "receiver", "subject", "key", "notice"),
+        "finished": finish.values(finished=sa.bindparam("at"), error=sa.bindparam("because")),
+        "checkpoint": upsert(schema.checkpoint),
+        "marks": upsert(schema.marks),
+    }
