@@ -69,12 +69,12 @@ def name(past: Past, views: dict[str, View], asked: Floats, seed: int, pooled: b
     rows, statuses = minutes.searchsorted(asked), past.labels.statuses
     before = {vendor: it.past for vendor, it in vendors.items()}
     said = {vendor: it.say(views[vendor], minutes) for vendor, it in vendors.items()}
+    coarse_before, coarse = ({v: it.coarse() for v, it in own.items()} for own in (before, said))
+    exact = namer_from(coarse_before, statuses, Mode.EXACT)
     by_minute = {
         OURS: name_minutes(namer_from(before, statuses), said, minutes),
-        "bits, exact signature": name_minutes(
-            namer_from(before, statuses, Mode.EXACT), said, minutes
-        ),
-        "bits, exact look-up": look_up(before, statuses, said),
+        "bits, exact signature": name_minutes(exact, coarse, minutes),
+        "bits, exact look-up": look_up(coarse_before, statuses, coarse),
     }
     named = {method: found[rows] for method, found in by_minute.items()}
     for vendor, it in vendors.items():

@@ -33,6 +33,10 @@ class Said:
     known: Bools
     """One for each minute."""
 
+    def coarse(self) -> "Said":
+        """With the middle level only, which suits exact matching best."""
+        return Said(self.bits & (np.arange(BITS) // len(STATUSES) == 1), self.known)
+
 
 class Vendor:
     def __init__(self, view: View, labels: Labels, seed: int):

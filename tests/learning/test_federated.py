@@ -3,6 +3,8 @@
 import copy
 import itertools
 import logging
+import tomllib
+from importlib import resources
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ from corrobit.errors import InputError, UnavailableError
 from tests.learning.sites import FAILURE, METRICS, NAMES, f1_from, history_of, write_site
 from vendor_node.learning.flower import client, server
 from vendor_node.learning.flower.folder import initialise
+from vendor_node.learning.flower.job import Job
 from vendor_node.learning.flower.records import arrays_in
 from vendor_node.learning.steps import HIDDEN
 
@@ -86,7 +89,7 @@ def federate(hub, tmp_path, monkeypatch):
 def test_a_silent_site_costs_one_wait_and_the_rest_finish(federate, hub):
     report, grid = federate(lambda site, count: site != "west" or count < 3)
     assert grid.asked["west"] == 3 < grid.asked["north"]
-    assert report["sites"]["west"]["missed_rounds"] == grid.asked["north"] - 2
+    assert report["sites"]["west"]["missed"] == grid.asked["north"] - 2
     assert report["sites"]["west"]["f1"] is None
     rest = [history_of(hub / "sites" / name) for name in NAMES[:2]]
     assert report["check"][FAILURE]["f1"] > f1_from(rest, rest) - 0.03
@@ -152,11 +155,20 @@ def test_secure_sums_give_the_same_model_and_show_no_sites_own_numbers(federate)
     assert all(np.median(values) > 2**39 for values in masked)
 
 
-@pytest.mark.parametrize("last_heard", [3, 4])
+@pytest.mark.parametrize("last_heard", [2, 3, 4])
 def test_a_secure_sum_survives_a_site_that_leaves_in_the_middle_of_it(federate, last_heard):
     report, _ = federate(lambda site, count: site != "west" or count <= last_heard, secure=True)
     assert report["sites"]["west"]["f1"] is None
     assert report["check"][FAILURE]["f1"] > 0.9
+
+
+def test_plain_flwr_run_has_every_setting_and_the_same_defaults():
+    app = tomllib.loads((resources.files("vendor_node.learning.flower") / "app.toml").read_text())
+    config = app["tool"]["flwr"]["app"]["config"]
+    job = Job.of(metrics='a "b", c', failures="é", out=config["out"])
+    assert Job.of(**config | {"metrics": job.metrics, "failures": job.failures}) == job
+    assert (written := tomllib.loads(job.as_toml())).keys() == config.keys()
+    assert Job.of(**written) == job
 
 
 def on_the_wire(grid):

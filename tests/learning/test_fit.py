@@ -133,7 +133,7 @@ def test_bad_input_is_explained_and_writes_nothing(site, file, text, options, me
     assert not list(site.glob("learned*"))
 
 
-def test_readings_in_any_order_and_over_several_files_give_the_same_examples(site, tmp_path):
+def test_readings_in_any_order_and_shape_give_the_same_examples(site, tmp_path):
     expected = examples_of(history_of(site))
     other = shutil.copytree(site, tmp_path / "other")
     rows = [

@@ -4,6 +4,7 @@ import json
 import shutil
 import ssl
 import stat
+import time
 from contextlib import ExitStack
 from http.client import HTTPSConnection
 
@@ -11,15 +12,18 @@ import pytest
 
 from tests.learning.sites import (
     FAILURE,
+    FORMS,
     METRICS,
     NAMES,
+    NOISE,
+    USUAL,
     f1_from,
     f1_of_served,
     history_of,
     served,
     write_site,
 )
-from tests.live_node.rig import Process
+from tests.live_node.rig import Coordinator, LiveNode, Process, append
 from tests.support import free_port, run
 
 TRAIN = "--metric", ",".join(METRICS), "--failure", FAILURE
@@ -72,7 +76,7 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     report = json.loads(done.stdout)
     federated = report["check"][FAILURE]["f1"]
     print(f"F1: federated {federated}, pooled {pooled}, best single site {best_alone}")
-    assert [site["missed_rounds"] for site in report["sites"].values()] == [0, 0, 0]
+    assert [site["missed"] for site in report["sites"].values()] == [0, 0, 0]
     assert federated > best_alone + 0.2
     assert federated > pooled - 0.02
     assert "fitting the head" in done.stderr
@@ -81,6 +85,7 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     changes = served(sites[2], tmp_path / "dirty.detector.yaml")
     expected = report["sites"]["west"]["f1"]
     assert f1_of_served(changes, histories[2]) == pytest.approx(expected, abs=0.005)
+    serve_live(report, tmp_path / "live")
 
     # The port that sites dial offers nothing else, and takes no call without a site's signature.
     assert status_of(hub, port, "/v1/control/list-nodes") == 404
@@ -114,6 +119,30 @@ def test_mistakes_in_setting_up_are_explained(hub, tmp_path):
     assert "cannot name a site" in federate("init", hub, "--site", "../up", code=2).stderr
     assert "federate init` makes it" in federate("link", tmp_path, code=2).stderr
     assert "node.yaml: cannot be read" in federate("site", hub / "sites/north", code=2).stderr
+
+
+def serve_live(report, folder):
+    """A running node raises the bit for each site's form of the failure, and is told of it."""
+    folder.mkdir()
+    shutil.copy(report["model"], folder)
+    coordinator = Coordinator(folder, scopes := ["healthy", *NAMES])
+    settings = {
+        "coordinator": f"127.0.0.1:{coordinator.port}",
+        "sources": [{"readings": "optics.csv"}],
+        "detectors": report["detectors"],
+    }
+    node = LiveNode(folder, scopes, settings)
+    append(folder / "optics.csv", ",".join(["time,device,component", *METRICS]) + "\n")
+    with ExitStack() as running:
+        running.callback(coordinator.stop)
+        running.callback(node.stop)
+        coordinator.start()
+        node.connect()
+        for port, values in enumerate([USUAL, *(USUAL + NOISE * FORMS)]):
+            row = ",".join(map(str, [time.time(), "opt1", f"p{port}", *values.tolist()]))
+            append(folder / "optics.csv", row + "\n")
+        node.settled({1: [0], 2: [0], 3: [0]})
+        assert {result["scope"] for result in node.results(3)} == set(NAMES)
 
 
 def status_of(hub, port, path):

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -60,8 +60,7 @@ class History:
         lead: float = 0,
     ) -> "History":
         written = read_tickets(tickets, node.zone)
-        rows = (row for path in readings for row in read_readings(path, node.zone, metrics))
-        series = _series(node, rows, metrics)
+        series = _series(node, _rows(node, readings, metrics), metrics)
         spans: dict[str, tuple[float, float]] = {}
         for it in series:
             for scope in it.scopes:
@@ -136,6 +135,12 @@ def during(tickets: Iterable[Ticket], times: Floats) -> Bools:
     for ticket in tickets:
         inside[within(ticket, times)] = True
     return inside
+
+
+def _rows(node: NodeSettings, paths: Sequence[Path], metrics: Sequence[str]) -> Iterator[Reading]:
+    for path in paths:
+        log.info("reading %s", path)
+        yield from read_readings(path, node.zone, metrics)
 
 
 def _series(node: NodeSettings, rows: Iterable[Reading], metrics: Sequence[str]) -> list[Series]:

@@ -7,6 +7,7 @@ import subprocess
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from corrobit.errors import UnavailableError
@@ -20,6 +21,8 @@ _GRACE_SECONDS = 5
 
 
 def environment(home: Path) -> dict[str, str]:
+    if not find_spec("flwr"):  # As in a node's light install.
+        raise ModuleNotFoundError(name="flwr")
     # Flower's programs find each other on the PATH, which need not have this environment's.
     path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     return {**os.environ, "PATH": path, "FLWR_HOME": str(home), "PYTHONUNBUFFERED": "1"}

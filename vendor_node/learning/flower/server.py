@@ -63,6 +63,7 @@ def federate(grid: Grid, context: Context) -> outcome.Report:
         return np.asarray(np.average(vectors, axis=0, weights=[rows[site] for site in sites]))
 
     def secure_mean(step: str, model: Model, seed: int) -> Floats:
+        # SecAgg+ recovers from a site lost after it has shared its keys, but not from one before.
         for _ in range(_SECURE_TRIES):
             config = {"step": step, "seed": seed}
             if (
@@ -83,7 +84,7 @@ def federate(grid: Grid, context: Context) -> outcome.Report:
     sites = {
         name: {
             "rows": rows[site],
-            "missed_rounds": roster.missed[site],
+            "missed": roster.missed[site],
             "f1": Score.total(scores.get(site, ())).describe()["f1"],
         }
         for site, name in sorted(roster.names.items(), key=lambda item: item[1])
