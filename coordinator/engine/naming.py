@@ -22,10 +22,7 @@ class TimedNamer:
         for signature in federation.signatures:
             for position in signature.sequence:
                 self._using.setdefault(position, []).append(signature)
-        self.bits_of = {
-            name: functools.reduce(operator.or_, (sig.present for sig in failure.signatures))
-            for name, failure in federation.failures.items()
-        }
+        self.bits_of = {name: failure.bits for name, failure in federation.failures.items()}
         """Every bit that each failure can set."""
         self._name = functools.lru_cache(_REMEMBERED_VECTORS)(namer.name)
         self._always_names = federation.settings.classifier.mode is Mode.EXCLUSIVE

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from corrobit.bits import mask_of
+
 Audience = Literal["all", "involved"] | tuple[str, ...]
 
 
@@ -50,6 +52,11 @@ class Failure:
     page: bool
     audience: Audience
     runbook: str | None
+
+    @property
+    def bits(self) -> int:
+        """Every bit that it can set."""
+        return mask_of(position for it in self.signatures for position in it.sequence)
 
     def occurs_at(self, kind: str | None) -> bool:
         """Whether it can be named at a scope of this kind. No kind, on either side, fits any."""

@@ -24,18 +24,18 @@ _JOURNAL, _KEYFRAMES = schema.journal.c, schema.keyframes.c
 
 
 class History:
-    """A state of the engine, and every entry from there to the last one stored by now."""
+    """A state of the engine, and every entry from there to the last one stored by `until`."""
 
-    def __init__(self, archive: Archive, since: float = -math.inf):
+    def __init__(self, archive: Archive, since: float = -math.inf, until: float = math.inf):
         """Starts at the last keyframe before `since`, or as early as retention allows."""
         self.archive = archive
         latest = sa.select(_JOURNAL.position, _JOURNAL.time).order_by(_JOURNAL.position.desc())
-        self._last, end = self._first(latest) or (0, 0.0)
+        self._last, end = self._first(latest.where(_JOURNAL.time <= until)) or (0, 0.0)
         query = sa.select(_KEYFRAMES.position, _KEYFRAMES.time).order_by(_KEYFRAMES.position)
         starts = [(position, time) for position, time in archive.stream(query)]
         if not starts or (since < starts[0][1] and self._is_whole_up_to(starts[0][0])):
             earliest = sa.select(_JOURNAL.time).order_by(_JOURNAL.position)
-            starts.insert(0, (0, *(self._first(earliest) or [0.0])))
+            starts.insert(0, (0, (self._first(earliest) or [0.0])[0]))
         self._after, began = max((it for it in starts if it[1] <= since), default=starts[0])
         self._last = max(self._last, self._after)
         self.start: float = max(began, since)
@@ -45,7 +45,9 @@ class History:
 
     @classmethod
     @contextlib.contextmanager
-    def open(cls, store: Path, since: float = -math.inf) -> Iterator["History"]:
+    def open(
+        cls, store: Path, since: float = -math.inf, until: float = math.inf
+    ) -> Iterator["History"]:
         """From a state folder, or from a backup."""
         path = store / database.FILE_NAME if store.is_dir() else store
         if not path.is_file():
@@ -56,7 +58,7 @@ class History:
             )
         engine = database.connect_to_read(path)
         try:
-            yield cls(Archive(engine), since)
+            yield cls(Archive(engine), since, until)
         finally:
             engine.dispose()
 

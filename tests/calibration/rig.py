@@ -17,11 +17,12 @@ class Stored(Timeline):
         self._settings = settings
         super().__init__(**settings)
 
-    def __setattr__(self, name, value):
-        if name == "world":
-            tell = value.tell
-            value.tell = lambda entry: self._journal(entry) or tell(entry)
-        super().__setattr__(name, value)
+    def set(self, *args, **options):
+        self.world.journal = self._journal
+        return super().set(*args, **options)
+
+    def pulse(self, seconds, scope, *bits, lasting=100):
+        return self.at(seconds).set(scope, *bits).at(seconds + lasting).clear(scope, *bits)
 
     def _journal(self, entry):
         self._position += 1

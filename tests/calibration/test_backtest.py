@@ -5,17 +5,10 @@ import pytest
 from coordinator.engine import entries
 from coordinator.learning.history import History
 from corrobit.errors import InputError, UnavailableError
-from tests.calibration.rig import DAY, Stored
+from tests.calibration.rig import DAY
 from tests.engine.timeline import CUT, FAILURES, START
 
 FLOOD = {"id": 9, "signatures": {"present": ["router.2", "router.3"]}}
-
-
-@pytest.fixture
-def line(tmp_path):
-    line = Stored(tmp_path)
-    yield line
-    line.store.close()
 
 
 def changes(result):
