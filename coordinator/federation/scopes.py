@@ -1,17 +1,25 @@
 """The things that fail, and what each depends on."""
 
+import difflib
 import graphlib
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from corrobit.config import keyword
 from corrobit.errors import InputError
 from corrobit.tables import Table
 from corrobit.text import suggest
 
 MAX_ID_LENGTH = 128
 _COLUMNS = {"scope", "kind", "depends_on", "latitude", "longitude"}
+_SYNONYMS = {
+    **dict.fromkeys(["depends", "dependson", "dependency", "dependencies"], "depends_on"),
+    **dict.fromkeys(["lon", "lng", "long"], "longitude"),
+    "lat": "latitude",
+}
 
 
 class Scope(NamedTuple):
@@ -34,7 +42,9 @@ class Scopes(Mapping[str, Scope]):
     def read(cls, path: Path) -> "Scopes":
         scopes: dict[str, Scope] = {}
         lines: dict[str, int] = {}
-        for line, row in Table.read(path, required=["scope"]):
+        table = Table.read(path, required=["scope"], synonyms=_SYNONYMS)
+        _check_spelling(table)
+        for line, row in table:
             try:
                 scope = _scope(row)
             except InputError as error:
@@ -45,8 +55,24 @@ class Scopes(Mapping[str, Scope]):
             lines.setdefault(scope.id, line)
         if not scopes:
             raise InputError("lists no scope. Add a row for each thing that can fail.", path)
-        _check_dependencies(scopes, path, lines)
-        return cls(scopes.values())
+        return cls(_linked(scopes, path, lines))
+
+    @classmethod
+    def checked(cls, written: Iterable[Scope]) -> "Scopes":
+        """Scopes from a script, held to the rules of the table."""
+        scopes: dict[str, Scope] = {}
+        for scope in written:
+            parents: Iterable[str] = scope.depends_on
+            scope = scope._replace(
+                id=check_id(scope.id),
+                kind=keyword(scope.kind or "") or None,
+                depends_on=tuple(parents.split() if isinstance(parents, str) else parents),
+            )
+            if scopes.setdefault(scope.id, scope) != scope:
+                raise InputError(f'The scope "{scope.id}" is given twice. Keep one.')
+        if not scopes:
+            raise InputError("There is no scope. Give one for each thing that can fail.")
+        return cls(_linked(scopes, None, {}))
 
     def upstream(self, scope: str) -> list[str]:
         """A scope, then all that it depends on, nearest first."""
@@ -77,10 +103,19 @@ def check_id(scope: str) -> str:
     return scope
 
 
+def _check_spelling(table: Table) -> None:
+    """Taken for a column of the operator's own, a mistyped one would quietly change pages."""
+    for column in ("kind", "depends_on"):
+        close = difflib.get_close_matches(column, table.columns, n=1, cutoff=0.8)
+        if close and column not in close:
+            cause = f'the column "{close[0]}" looks like "{column}".'
+            raise InputError(f"{cause} Correct it, or give it a distinct name.", table.path)
+
+
 def _scope(row: dict[str, str]) -> Scope:
     return Scope(
         id=check_id(row["scope"]),
-        kind=row.get("kind", "").lower() or None,
+        kind=keyword(row.get("kind", "")) or None,
         depends_on=tuple(row.get("depends_on", "").split()),
         latitude=_degrees(row, "latitude", 90),
         longitude=_degrees(row, "longitude", 180),
@@ -101,16 +136,24 @@ def _degrees(row: dict[str, str], column: str, limit: int) -> float | None:
     return degrees
 
 
-def _check_dependencies(scopes: dict[str, Scope], path: Path, lines: dict[str, int]) -> None:
+def _linked(scopes: dict[str, Scope], path: Path | None, lines: dict[str, int]) -> list[Scope]:
+    """The scopes, once each dependency is known to exist and none to lead in a circle."""
     graph = {scope.id: scope.depends_on for scope in scopes.values() if scope.depends_on}
     for scope, parents in graph.items():
+        if all(parent in scopes for parent in parents):
+            continue
+        # An id may hold a comma, so one separates only where the word is no id.
+        words = ([it] if it in scopes else re.findall("[^,;]+", it) for it in parents)
+        graph[scope] = parents = tuple(parent for word in words for parent in word)
+        scopes[scope] = scopes[scope]._replace(depends_on=parents)
         for parent in parents:
             if parent not in scopes:
-                message = f'{scope} depends on "{parent}", which has no row.'
-                raise InputError(f"{message} {suggest(parent, scopes)}", path, lines[scope])
+                message = f'{scope} depends on "{parent}", which is not listed.'
+                raise InputError(f"{message} {suggest(parent, scopes)}", path, lines.get(scope))
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         circle = error.args[1][::-1]
         message = f"these depend on each other: {' -> '.join(circle[:10])}. Break the circle."
-        raise InputError(message, path, lines[circle[0]]) from None
+        raise InputError(message, path, lines.get(circle[0])) from None
+    return list(scopes.values())

@@ -80,10 +80,8 @@ def _fold(key: object) -> str:
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def _keyword(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    return unicodedata.normalize("NFKC", value).strip().removesuffix(".").lower()
+def keyword(written: str) -> str:
+    return unicodedata.normalize("NFKC", written).strip().removesuffix(".").lower()
 
 
 def _seconds(value: object) -> object:
@@ -101,7 +99,7 @@ Duration = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
 RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
 """A path that starts from the folder of the file that gives it."""
 
-AnyCase = BeforeValidator(_keyword)
+AnyCase = BeforeValidator(lambda value: keyword(value) if isinstance(value, str) else value)
 """Marks a keyword, such as a severity, that may be written in any letter case."""
 
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])

@@ -1,5 +1,6 @@
 """Reading a file that a person saved, and helping with a name that they mistyped."""
 
+import bisect
 import difflib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 from corrobit.errors import InputError
 
 _ENCODINGS = ["utf_16", "cp1252"]
+_NEIGHBOURS = 500
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -37,9 +39,18 @@ def decode(data: bytes, path: Path, limit: int) -> str:
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the likeliest of `choices` for a mistyped name, or lists a few."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+    folded = name.casefold()
+    # Comparing with every scope of a large network takes seconds, and a slip spares one end.
+    backwards = _around(folded[::-1], (choice[::-1] for choice in by_folded))
+    near = {*_around(folded, by_folded), *(choice[::-1] for choice in backwards)}
+    if close := difflib.get_close_matches(folded, near, n=1):
         return f'Did you mean "{by_folded[close[0]]}"?'
     known = list(by_folded.values())
     if not known:
         return "There are none."
     return f"Use one of: {', '.join(known[:16])}{', ...' if len(known) > 16 else '.'}"
+
+
+def _around(name: str, choices: Iterable[str]) -> list[str]:
+    at = bisect.bisect(ordered := sorted(choices), name)
+    return ordered[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
