@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from pydantic import ValidationError
 
 from coordinator import federation as operators
 from coordinator.engine import Summary, entries
-from coordinator.federation import Scope
+from coordinator.federation import Scope, Scopes
 from coordinator.federation.file import FailureEntry
 from corrobit.bits import NO_KNOWN_FAILURE, Change, Result, Value, mask_of
 from corrobit.config import explain
@@ -36,6 +37,13 @@ class Vendor:
     bits: int | None = None
     """Its width. By default, as many as it has callables or as the signatures use."""
 
+    def __post_init__(self) -> None:
+        parts = self.detect if isinstance(self.detect, list | tuple) else [self.detect]
+        if odd := [it for it in parts if not callable(it)]:
+            raise InputError(f"{odd[0]!r:.40} is no detector. Give a callable, or a list of them.")
+        if names := [key for key in self.decode if isinstance(key, str)]:
+            raise InputError(f'A vendor never hears "{names[0]}". Key `decode` by ids, from 1.')
+
 
 @dataclass(frozen=True)
 class Decoded:
@@ -61,7 +69,7 @@ class Federation:
         self,
         vendors: Mapping[str, Vendor | Detect | Sequence[Detect]],
         failures: Mapping[str, Sequence[str] | Mapping[str, Any]],
-        scopes: Iterable[str | Scope] = ("here",),
+        scopes: str | Iterable[str | Scope] = "here",
         **settings: Any,
     ):
         self._vendors = {
@@ -74,9 +82,12 @@ class Federation:
         widths = {
             name: {"bits": _width(name, it, written.values())} for name, it in self._vendors.items()
         }
+        listed = [scopes] if isinstance(scopes, str) else scopes
         self._federation = operators.Federation.of(
             {"name": "simulation", "vendors": widths, "failures": written, **settings},
-            [Scope(it) if isinstance(it, str) else it for it in scopes],
+            Scopes.checked(
+                it if isinstance(it, Scope) else Scope(str(it)) for it in listed
+            ).values(),
         )
         self._world = World(self._federation)
         self.now = _START
@@ -84,6 +95,7 @@ class Federation:
         self.results: dict[str, list[Decoded]] = {name: [] for name in self._vendors}
         """All that each vendor has decoded, resolves included."""
         self._open: dict[tuple[str, str], dict[str, Decoded]] = {}
+        self._said: dict[str, dict[str, list[Value]]] = {name: {} for name in self._vendors}
 
     def observe(
         self,
@@ -101,14 +113,14 @@ class Federation:
         scopes = self._federation.scopes
         if scope is None and len(scopes) > 1:
             raise InputError("This federation has several scopes. Say where with scope=.")
-        if (scope := scope or next(iter(scopes))) not in scopes:
+        if (scope := next(iter(scopes)) if scope is None else str(scope)) not in scopes:
             raise InputError(f'"{scope}" is no scope. {suggest(scope, scopes)}')
         shown = {} if data is _NOTHING else dict.fromkeys(self._vendors, data)
         shown |= {self._vendor(name): it for name, it in (private or {}).items()}
         # All detectors run first, so that one that raises leaves the federation as it was.
-        batches = {name: self._detect(name, it, scope) for name, it in shown.items()}
-        for name, changes in batches.items():
-            self._world.send(name, changes, self.now)
+        answers = {name: self._detect(name, it) for name, it in shown.items()}
+        for name, values in answers.items():
+            self._world.send(name, self._changes(name, scope, values), self.now)
         self.wait(self._federation.settings.settle if wait is None else wait)
         return {
             name: sorted(self._open.get((name, scope), {}).values(), key=lambda it: it.rank)
@@ -129,7 +141,8 @@ class Federation:
 
     def fall_silent(self, vendor: str) -> None:
         """Turn all of a vendor's bits unknown, each until the vendor next observes its scope."""
-        self._world.tell(entries.FellSilent(self.now, self._vendor(vendor), 1))
+        self._said[name := self._vendor(vendor)].clear()
+        self._world.tell(entries.FellSilent(self.now, name, 1))
         self.wait(0)
 
     @property
@@ -142,7 +155,7 @@ class Federation:
             raise InputError(f'"{name}" is no vendor. {suggest(name, self._vendors)}')
         return name.lower()
 
-    def _detect(self, name: str, data: Any, scope: str) -> list[Change]:
+    def _detect(self, name: str, data: Any) -> list[Value]:
         detect, width = self._vendors[name].detect, self._federation.layout.widths[name]
         answer = detect(data) if callable(detect) else [each(data) for each in detect]
         if hasattr(answer, "tolist"):
@@ -152,10 +165,17 @@ class Federation:
             raise InputError(
                 f"{name} gave {len(bits)} bits, but has {width}. Use Vendor(..., bits={len(bits)})."
             )
-        if odd := [bit for bit in bits if bit not in (None, 0, 1)]:
+        if odd := [bit for bit in bits if getattr(bit, "ndim", 0) or bit not in (None, 0, 1)]:
             raise InputError(f"{name} gave {odd[0]!r:.40} for a bit. Give True, False or None.")
-        values = [Value.UNKNOWN if it is None else Value.ONE if it else Value.ZERO for it in bits]
-        masks = {it: mask_of(n for n, value in enumerate(values) if value is it) for it in Value}
+        return [Value.UNKNOWN if it is None else Value.ONE if it else Value.ZERO for it in bits]
+
+    def _changes(self, name: str, scope: str, values: list[Value]) -> list[Change]:
+        """As on a node: a 1 that stays is no new event, and one left out is unknown."""
+        said = self._said[name].get(scope, [])
+        values = values + [Value.UNKNOWN] * (len(said) - len(values))
+        self._said[name][scope] = values
+        changed = [n for n, (new, old) in enumerate(zip_longest(values, said)) if new is not old]
+        masks = {value: mask_of(n for n in changed if values[n] is value) for value in Value}
         return [Change(scope, mask, value, self.now) for value, mask in masks.items() if mask]
 
     def _decode(self, name: str, result: Result) -> None:

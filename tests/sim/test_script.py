@@ -53,3 +53,45 @@ def test_the_manuals_script_runs(capsys):
     manual = (EXAMPLES.parents[1] / "docs/simulations.md").read_text()
     exec(manual.split("```python")[1].split("```")[0], {})
     assert capsys.readouterr().out == "run an OTDR trace exact\n"
+
+
+def test_a_state_that_is_sampled_seldom_is_one_incident_until_it_is_unknown():
+    federation = Federation({"a": lambda bits: bits}, {"f": ["a.0", "a.1"]}, scopes="rack")
+    for _ in range(4):
+        federation.observe([1, 1], wait="10m")
+    federation.fall_silent("a")
+    federation.observe([1, 1])
+    assert [(it["resolved"], it["blind"]) for it in federation.incidents] == [(None, False)]
+
+
+def test_none_for_a_whole_vendor_leaves_no_bit_standing():
+    federation = Federation({"a": lambda bits: bits}, {"f": ["a.1"]})
+    federation.observe([0, 1])
+    federation.observe(None)
+    assert federation.incidents[0]["blind"]
+
+
+def test_scopes_are_read_as_the_table_would_be():
+    failures = {"f": {"present": "a.0", "kind": "Rack", "explained_by": "g"}, "g": ["a.1"]}
+    federation = Federation({"a": lambda bits: bits}, failures, [10, Scope("r", "Rack", "10")])
+    federation.observe([0, 1], scope=10)
+    federation.observe([1, 0], scope="r")
+    assert [(it["failure"], it["paged"]) for it in federation.incidents] == [
+        ("g", True),
+        ("f", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: Vendor({"detect": bool}), "is no detector"),
+        (lambda: Vendor(bool, decode={"f": "act"}), "by ids"),
+        (lambda: Federation({"a": bool}, {"f": ["a.0"]}, []), "no scope"),
+        (lambda: Federation({"a": bool}, {"f": ["a.0"]}, [Scope("x", None, ("y",))]), "not listed"),
+        (lambda: Federation({"a": [np.ones]}, {"f": ["a.0"]}).observe(2), "for a bit"),
+    ],
+)
+def test_a_slip_in_a_script_is_named(make, words):
+    with pytest.raises(InputError, match=words):
+        make()
