@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coordinator.engine.intake import SetAside
 from coordinator.federation import Federation
-from coordinator.federation.model import file_in
+from coordinator.federation.model import FILE_NAME, file_in
 from corrobit.errors import InputError
 from corrobit.text import suggest
 from simulations.examples import EXAMPLES
@@ -19,7 +19,10 @@ _MAX_WARNINGS = 10
 class Folder:
     def __init__(self, path: Path):
         """`path` may also be the name of an example that comes with Corrobit."""
-        if not path.exists() and len(path.parts) == 1 and (EXAMPLES / path).is_dir():
+        if not path.exists() and len(path.parts) == 1:
+            examples = sorted(file.parent.name for file in EXAMPLES.glob(f"*/{FILE_NAME}"))
+            if path.name not in examples:
+                raise InputError(f"is no folder or example. {suggest(path.name, examples)}", path)
             path = EXAMPLES / path
         self.path = file_in(path).parent
         self.federation = Federation.load(path)

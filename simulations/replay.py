@@ -54,6 +54,8 @@ def replay(
 
     for vendor, monitor in monitors.items():
         monitor.counters.report(vendor)
+        if monitor.counters.lines and not monitor.counters.matches:
+            log.warning("%s: no detector matched any line. Are these its logs?", vendor)
     folder.warn_of(list(world.set_aside))
     return world.incidents()
 

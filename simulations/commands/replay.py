@@ -122,7 +122,7 @@ def _by_vendor(folder: "Folder", options: list[str]) -> dict[str, list[Path]]:
             raise InputError(f'"{option}" names no vendor and file. Write it like router=r1.log.')
         # A shell expands neither ~ nor * after the equals sign.
         path = Path(name).expanduser()
-        pattern = "" if path.exists() or path.name == "-" else path.name
-        matches = sorted(path.parent.glob(pattern.replace("**", "*"))) if pattern else []
+        root, pattern = Path(path.anchor), str(path.relative_to(path.anchor)).replace("**", "*")
+        matches = [] if path.exists() else sorted(root.glob(pattern))
         files.setdefault(folder.vendor(vendor), []).extend(matches or [path])
     return files

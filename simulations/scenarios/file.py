@@ -1,8 +1,10 @@
-"""A file of scenarios: one JSON object a line."""
+"""A file of scenarios: JSON objects, one after another or in an array."""
 
 import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
@@ -12,6 +14,8 @@ from corrobit.text import read_text
 from corrobit.times import parse_time
 
 MAX_BYTES = 64 * 2**20
+_NO_JSON = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
+_NEXT_VALUE = re.compile(r"[^\s,\[\]]")
 
 
 class Measurement(Model):
@@ -66,16 +70,27 @@ class Scenario(Model):
 def read_scenarios(path: Path) -> list[tuple[int, Scenario]]:
     """Each scenario with its line."""
     scenarios = []
-    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith(("#", "//")):
-            continue
+    for line, written in _values(path):
         try:
-            scenarios.append((number, Scenario.model_validate(json.loads(line))))
+            scenarios.append((line, Scenario.model_validate(written)))
         except ValidationError as error:
-            raise InputError(explain(error)[1], path, number) from None
-        except (ValueError, RecursionError):
-            message = "is not a JSON object. Put each scenario on one line of its own."
-            raise InputError(message, path, number) from None
+            raise InputError(explain(error)[1], path, line) from None
     if not scenarios:
         raise InputError("holds no scenario. Add one, or check the path.", path)
     return scenarios
+
+
+def _values(path: Path) -> Iterator[tuple[int, Any]]:
+    text = _NO_JSON.sub("", re.sub(r"\r\n?", "\n", read_text(path, MAX_BYTES)))
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while found := _NEXT_VALUE.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = str(error).partition(" (char")[0]
+            message = f"is not a JSON object ({cause}). Check its quotes, commas and brackets."
+            raise InputError(message, path, line) from None
+        if not isinstance(value, dict):
+            raise InputError("is not a JSON object. Put each scenario in { }.", path, line)
+        yield line, value

@@ -47,6 +47,7 @@ def perform(scenario: Scenario, folder: Folder, namer: Namer) -> Outcome:
     for step in steps:
         stage.play(step, start + step.arrives_s)
     stage.advance(start + max([0, *(step.arrives_s for step in steps)]) + scenario.then)
+    stage.report(scenario.name)
     return _compare(scenario.pages, stage.world.incidents())
 
 
@@ -97,6 +98,12 @@ class _Stage:
             self._monitors[vendor].lines("lines", f"{step.line}\n".encode(), now)
         self._send(vendor, now)
 
+    def report(self, name: str) -> None:
+        """Warn of what reached no detector or scope: it passes a scenario that lists no page."""
+        for vendor, monitor in self._monitors.items():
+            monitor.counters.report(f"{name}: {vendor}")
+        self._folder.warn_of(list(self.world.set_aside))
+
     def _act(self, action: str, now: float) -> None:
         world, words = self.world, " ".join(action.split())
         if found := re.fullmatch(r"(?i)silence (\S+) for (.+)", words):
@@ -104,6 +111,8 @@ class _Stage:
             end = now + parse_duration(found[2])
             world.tell(entries.Silenced(now, f"{words} {now}", found[1], None, now, end, _BY))
         elif found := re.fullmatch(r"(?i)resolve (.+) at (\S+)", words):
+            _check("failure", found[1], self._folder.federation.failures)
+            _check("scope", found[2], self._folder.federation.scopes)
             standing = world.engine.state.board.at(found[2])
             incident = next((it for it in standing if it.is_open and it.failure == found[1]), None)
             if incident is None:

@@ -101,3 +101,17 @@ def _restamped(line, stamp):
 )
 def test_a_wrong_log_option_gets_its_fix(option, words):
     assert words in run("corrobit-sim", "replay", "cisco-bgp", "--log", option, code=2).stderr
+
+
+def test_a_glob_may_span_folders_and_the_wrong_vendors_logs_are_pointed_out(tmp_path):
+    (tmp_path / "june").mkdir()
+    (tmp_path / "june/ups.log").write_text("2025-06-01T12:00:00Z s10-pwr1 upsd: MAINS FAIL\n")
+    options = (f"--log={vendor}={tmp_path}/*/ups.log" for vendor in ("power", "router"))
+    done = run("corrobit-sim", "replay", "metro-ring", *options)
+    assert "mains-failure" in done.stdout
+    assert "router: no detector matched" in done.stderr
+    assert "power: no detector matched" not in done.stderr
+
+
+def test_a_mistyped_example_gets_its_name():
+    assert 'mean "metro-ring"' in run("corrobit-sim", "scenarios", "metro-rng", code=2).stderr
