@@ -19,10 +19,13 @@ class Client:
         self._federation = federation
         self._state = _state_folder(federation)
 
-    def call(self, method: str, *path: str, body: object = None, **query: object) -> Any:
-        contact = Contact.read(self._state)
-        if contact is None:
+    def contact(self) -> Contact:
+        if (contact := Contact.read(self._state)) is None:
             raise self._not_running()
+        return contact
+
+    def call(self, method: str, *path: str, body: object = None, **query: object) -> Any:
+        contact = self.contact()
         target = "/api/v1/" + "/".join(quote(part, safe="") for part in path)
         target += "?" + urlencode({key: it for key, it in query.items() if it is not None})
         headers = {

@@ -14,6 +14,7 @@ class Contact(NamedTuple):
     """Good until the coordinator stops."""
     nodes: str
     """The address that nodes dial."""
+    console: str = ""
 
     @classmethod
     def read(cls, state: Path) -> "Contact | None":

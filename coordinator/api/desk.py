@@ -2,24 +2,46 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
+from pydantic import BaseModel, Field
+
+from coordinator.api import explaining, failures, listing, network, status, vendors
+from coordinator.api.atlas import SMALLEST_WINDOW, Atlas, Window
+from coordinator.api.failures import Failures
+from coordinator.api.keeping import PerVersion, Rationed
+from coordinator.api.listing import Filter, Listing
+from coordinator.api.network import Network
 from coordinator.api.status import silence_view
-from coordinator.api.views import Explanation, Listed, Silence
-from coordinator.engine import Incident, Summary, entries
-from coordinator.engine.broadcast import standing
+from coordinator.api.views import Explanation, Label, Listed, Reloaded, Silence, Status
+from coordinator.engine import Summary, entries
 from coordinator.engine.summary import summarise
 from coordinator.service.coordinator import Coordinator
+from coordinator.store.archive import Search
+from coordinator.teaching import patterns
+from coordinator.teaching.lessons import Lesson
+from coordinator.teaching.patterns import Pattern
+from coordinator.teaching.preview import Preview
+from coordinator.teaching.teacher import Teacher
+from coordinator.teaching.versions import Version
 from corrobit.errors import InputError, UnavailableError
 from corrobit.text import suggest
-from corrobit.times import format_time
+from corrobit.times import parse_time
 
 MAX_SILENCES = 10_000
 _SHORTEST_PREFIX = 4
+_PATTERNS_GROUPED = 1000
 
 
 class NotFoundError(InputError):
     pass
+
+
+class Viewpoint(BaseModel):
+    scope: str = Field(default="", max_length=200, description="A scope, or part of an id.")
+    x: float = Field(default=0.5, ge=-1, le=2)
+    y: float = Field(default=0.5, ge=-1, le=2)
+    size: float | None = Field(default=None, ge=SMALLEST_WINDOW, le=1)
 
 
 class Desk:
@@ -27,6 +49,13 @@ class Desk:
         self._coordinator = coordinator
         self._engine, self._recorder = coordinator.engine, coordinator.recorder
         self._archive = coordinator.archive
+        self.teacher = Teacher(coordinator)
+        self._atlas = PerVersion(lambda federation: Atlas(federation.scopes))
+        self._failures = PerVersion(failures.failures)
+        self.trust = Rationed(lambda: vendors.trust(self._engine.state, self._recorder.now()))
+
+    def status(self) -> Status:
+        return status.status(self._coordinator)
 
     async def incidents(
         self, scope: str | None = None, failure: str | None = None, ended: int = 0
@@ -36,7 +65,7 @@ class Desk:
         federation = self._engine.federation
         listed: list[Listed] = [
             {**summarise(incident, federation), "rank": rank}
-            for rank, incident in enumerate(self._ranked(), 1)
+            for rank, incident in enumerate(listing.ranked(self._engine.state), 1)
             if scope in (None, incident.scope) and failure in (None, incident.failure)
         ]
         if ended:
@@ -45,39 +74,84 @@ class Desk:
             listed += [{**it, "rank": None} for it in past if it["id"] not in shown]
         return listed
 
+    async def listing(self, wanted: Filter) -> Listing:
+        state = self._engine.state
+        if wanted.show == "ended":
+            return await asyncio.to_thread(
+                listing.ended_page, self._archive, state.federation, wanted
+            )
+        return listing.open_page(state, wanted)
+
+    def export(self, wanted: Filter) -> Iterator[str]:
+        """CSV, to be read off the event loop."""
+        state = self._engine.state
+        if wanted.show == "ended":
+            found = self._archive.search(wanted.search(state.federation))
+        else:
+            found = iter(
+                [summarise(it, state.federation) for it in listing.matching(state, wanted)]
+            )
+        return listing.as_csv(found, self._archive)
+
     async def explain(self, prefix: str) -> Explanation:
         found = await self._find(prefix)
-        id, state = found["id"], self._engine.state
-        ranked = self._ranked()
-        failure = state.federation.failures.get(found["failure"] or "")
-        explanation: Explanation = {
-            "incident": {
-                **found,
-                "rank": next((n for n, it in enumerate(ranked, 1) if it.id == id), None),
-            },
-            "weight": state.weights.get(found["failure"] or ""),
-            "bits_now": self._bits_now(found),
-            "runbook": failure.runbook if failure else None,
-            "symptoms": [summarise(it, state.federation) for it in ranked if it.cause == id],
-            "history": [],
-            "told": [],
-        }
-        for _, time, kind, text, by in await asyncio.to_thread(self._archive.events, id):
-            explanation["history"].append(
-                {"time": format_time(time), "kind": kind, "text": text, "by": by}
-            )
-        for it in await asyncio.to_thread(self._archive.deliveries, id):
-            queue = self._coordinator.courier.queues.get(it.receiver)
-            explanation["told"].append(
-                {
-                    "receiver": it.receiver,
-                    "kind": it.notice.kind,
-                    "queued": format_time(it.notice.time),
-                    "delivered": format_time(it.finished) if it.finished and not it.error else None,
-                    "error": it.error if it.finished or queue is None else queue.error,
-                }
-            )
-        return explanation
+        id, queues = found["id"], self._coordinator.courier.queues
+        history = await asyncio.to_thread(explaining.history_of, id, self._archive)
+        told = await asyncio.to_thread(explaining.told_of, id, self._archive, queues)
+        return explaining.explain(found, self._engine.state, history, told)
+
+    async def network(self, viewpoint: Viewpoint) -> Network:
+        state, find = self._engine.state, viewpoint.scope.strip()
+        atlas = await self._atlas.of(state.federation)
+        window = Window(viewpoint.x, viewpoint.y, viewpoint.size or 1)
+        if viewpoint.size is None and find in state.federation.scopes:
+            window = atlas.around(find)
+        return network.network(state, atlas, window, atlas.sheet(window), find)
+
+    async def failures(self) -> Failures:
+        return await self._failures.of(self._engine.federation)
+
+    async def patterns(self) -> list[Pattern]:
+        return [pattern for pattern, _ in await self._groups()]
+
+    async def example(self, prefix: str) -> tuple[Summary, Pattern | None]:
+        """An incident to teach from, and the group that it belongs to."""
+        found = await self._find(prefix)
+        return found, next((it for it, ids in await self._groups() if found["id"] in ids), None)
+
+    async def preview(self, lesson: Lesson, over: float) -> Preview:
+        return await self.teacher.preview(*await self._complete(lesson), over)
+
+    async def teach(self, lesson: Lesson, by: str) -> Version:
+        """The example is also labelled with its new name."""
+        lesson, example = await self._complete(lesson)
+        version = await self.teacher.teach(lesson, example, by)
+        await self.label(example["id"], lesson.name, False, by, "taught from this example")
+        return version
+
+    async def label(
+        self, prefix: str, failure: str | None, false_alarm: bool, by: str, text: str
+    ) -> Label:
+        found = await self._find(prefix)
+        if false_alarm and failure:
+            raise InputError("It was either a failure or a false alarm. Give one of the two.")
+        if not false_alarm and not (failure := failure or found["failure"]):
+            raise InputError("An unknown pattern has no name to confirm. Say what it was.")
+        self._check_names(None, failure)
+        verdict = "right" if failure == found["failure"] else "really"
+        said = f"{verdict}: {failure}" if failure else "nothing was wrong"
+        entry = entries.Labelled(
+            self._recorder.now(),
+            found["id"],
+            by,
+            f"{said} ({text})" if text else said,
+            scope=found["scope"],
+            start=parse_time(found["opened"]),
+            end=parse_time(found["resolved"]) if found["resolved"] else None,
+            failure=failure,
+        )
+        await self._record(entry)
+        return {"incident": found["id"], "scope": found["scope"], "failure": failure}
 
     async def act(
         self, action: type[entries.IncidentEntry], prefix: str, by: str, text: str
@@ -134,26 +208,33 @@ class Desk:
             raise InputError(f"Node {vendor}/{number} is connected. Stop it first.")
         await self._record(entries.Forgotten(self._recorder.now(), vendor, number, by))
 
-    def _ranked(self) -> list[Incident]:
-        state = self._engine.state
-        open_ones = (incident for incident in state.board if incident.is_open)
-        return sorted(open_ones, key=lambda incident: standing(incident, state.weights))
+    async def test_page(self, by: str) -> dict[str, str | None]:
+        if not self._coordinator.courier.receivers:
+            raise InputError("There is no receiver. Add one under `delivery:` and reload.")
+        return await self._coordinator.courier.test(by)
 
-    def _bits_now(self, incident: Summary) -> dict[str, str]:
+    async def reload(self, by: str) -> Reloaded:
+        before = self._engine.federation
+        await self._coordinator.reload(by)
+        changed = self._engine.federation is not before
+        changes = (await self.teacher.versions())[0]["changes"] if changed else []
+        return {"changes": changes, "kept": self._coordinator.kept}
+
+    async def _groups(self) -> list[tuple[Pattern, set[str]]]:
+        """The latest unknown patterns, open or not, but for those that a failure took over."""
+        past = self._archive.search(Search(unknown=True), _PATTERNS_GROUPED)
+        found = {it["id"]: it for it in await asyncio.to_thread(list, past)}
         state = self._engine.state
-        scope, positions = (
-            state.intake.scopes.get(incident["scope"]),
-            state.federation.layout.positions,
-        )
-        evidence = incident["evidence"]
-        values = {}
-        for name in [*incident["signature"], *evidence["seen"], *evidence["unexplained"]]:
-            position = positions.get(name)
-            if scope and position is not None and scope.known >> position & 1:
-                values[name] = str(scope.ones >> position & 1)
-            else:
-                values[name] = "unknown"
-        return values
+        unknown = [it for it in state.board if it.is_open and not it.failure]
+        found |= {it.id: summarise(it, state.federation) for it in unknown[-_PATTERNS_GROUPED:]}
+        standing = [it for it in found.values() if it["outcome"] != "retracted"]
+        return await asyncio.to_thread(patterns.group, standing, state.federation)
+
+    async def _complete(self, lesson: Lesson) -> tuple[Lesson, Summary]:
+        example, pattern = await self.example(lesson.incident)
+        if lesson.present is None:
+            lesson = lesson.model_copy(update={"present": patterns.usual_bits(example, pattern)})
+        return lesson, example
 
     async def _find(self, prefix: str) -> Summary:
         """The incident whose id starts so."""

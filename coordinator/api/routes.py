@@ -1,17 +1,25 @@
 """The JSON API. Each route only hands over to the desk."""
 
-from collections.abc import Awaitable, Callable
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, ConfigDict, Field
 
-from coordinator.api import status, views
-from coordinator.api.desk import Desk
+from coordinator.api import views
+from coordinator.api.access import Access, Caller, Token
+from coordinator.api.desk import Desk, Viewpoint
+from coordinator.api.failures import Failures
+from coordinator.api.listing import Filter, Listing
+from coordinator.api.network import Network
+from coordinator.api.vendors import Trust
 from coordinator.engine import Summary, entries
-from coordinator.service.coordinator import Coordinator
+from coordinator.store.passes import Role
+from coordinator.teaching.lessons import Lesson
+from coordinator.teaching.patterns import Pattern
+from coordinator.teaching.preview import Preview
+from coordinator.teaching.versions import Version
 from corrobit.config import Duration, Model
-from corrobit.errors import InputError
 
 MAX_COMMENT = 10_000
 MAX_ENDED = 10_000
@@ -23,10 +31,12 @@ _ACTIONS = {
 }
 
 
-class Note(Model):
+class Body(Model):
     # FastAPI warns of a body whose model is not built yet.
     model_config = ConfigDict(defer_build=False)
 
+
+class Note(Body):
     comment: str = Field(default="", max_length=MAX_COMMENT)
 
 
@@ -38,14 +48,30 @@ class NewSilence(Note):
     duration: Duration | None = None
 
 
-def routes(coordinator: Coordinator, caller: Callable[..., Awaitable[str]]) -> APIRouter:
-    """`caller` is a dependency that checks the token and gives the caller's name."""
-    router = APIRouter(prefix="/api/v1", dependencies=[Depends(caller)])
-    desk, by_caller = Desk(coordinator), Depends(caller)
+class NewLabel(Note):
+    failure: str | None = Field(default=None, description="By default, the incident's own.")
+    false_alarm: bool = False
+
+
+class NewLesson(Lesson, Body):
+    over: Duration = Field(default=7 * 86400, description="How much history a preview replays.")
+
+
+class NewToken(Body):
+    name: str
+    role: Role = "operator"
+
+
+class Login(Body):
+    token: str = Field(max_length=200)
+
+
+def reading(desk: Desk) -> APIRouter:
+    router = APIRouter(tags=["reading"])
 
     @router.get("/status")
-    async def get_status() -> views.Status:
-        return status.status(coordinator)
+    async def status() -> views.Status:
+        return desk.status()
 
     @router.get("/incidents")
     async def list_incidents(
@@ -55,38 +81,123 @@ def routes(coordinator: Coordinator, caller: Callable[..., Awaitable[str]]) -> A
     ) -> list[views.Listed]:
         return await desk.incidents(scope, failure, ended)
 
+    @router.get("/listing")
+    async def listing(wanted: Annotated[Filter, Query()]) -> Listing:
+        """A page of incidents, with symptoms folded under their cause."""
+        return await desk.listing(wanted)
+
+    @router.get("/listing.csv", response_class=StreamingResponse)
+    async def export(wanted: Annotated[Filter, Query()]) -> StreamingResponse:
+        """Every incident that passes the filter, with its comments."""
+        headers = {"Content-Disposition": 'attachment; filename="incidents.csv"'}
+        return StreamingResponse(desk.export(wanted), media_type="text/csv", headers=headers)
+
     @router.get("/incidents/{id}")
     async def explain(id: str) -> views.Explanation:
         return await desk.explain(id)
 
+    @router.get("/network")
+    async def network(viewpoint: Annotated[Viewpoint, Query()]) -> Network:
+        return await desk.network(viewpoint)
+
+    @router.get("/trust")
+    async def trust() -> Trust:
+        """Bits that are stuck or chatter, and the failures that cannot be seen now."""
+        return await desk.trust()
+
+    @router.get("/failures")
+    async def failures() -> Failures:
+        return await desk.failures()
+
+    @router.get("/patterns")
+    async def patterns() -> list[Pattern]:
+        """Recent unknown patterns, grouped by likeness."""
+        return await desk.patterns()
+
+    @router.get("/versions")
+    async def versions() -> list[Version]:
+        return await desk.teacher.versions()
+
+    return router
+
+
+def changing(desk: Desk, access: Access) -> APIRouter:
+    router, who = APIRouter(tags=["changing"]), Depends(access.caller)
+
+    @router.post("/incidents/{id}/label")
+    async def label(id: str, new: NewLabel, by: Caller = who) -> views.Label:
+        """Say what it really was, for calibration."""
+        return await desk.label(id, new.failure, new.false_alarm, by.name, new.comment)
+
     @router.post("/incidents/{id}/{action}")
     async def act(
-        id: str, action: Literal["ack", "comment", "resolve"], note: Note, by: str = by_caller
+        id: str, action: Literal["ack", "comment", "resolve"], note: Note, by: Caller = who
     ) -> Summary:
-        return await desk.act(_ACTIONS[action], id, by, note.comment)
+        return await desk.act(_ACTIONS[action], id, by.name, note.comment)
 
     @router.post("/silences")
-    async def silence(new: NewSilence, by: str = by_caller) -> views.Silence:
+    async def silence(new: NewSilence, by: Caller = who) -> views.Silence:
         start, end = (time.timestamp() if time else None for time in (new.start, new.end))
-        return await desk.silence(new.scope, new.failure, start, end, new.duration, by, new.comment)
+        return await desk.silence(
+            new.scope, new.failure, start, end, new.duration, by.name, new.comment
+        )
 
     @router.delete("/silences/{id}")
-    async def unsilence(id: str, by: str = by_caller) -> views.Silence:
-        return await desk.unsilence(id, by)
+    async def unsilence(id: str, by: Caller = who) -> views.Silence:
+        return await desk.unsilence(id, by.name)
 
     @router.delete("/nodes/{vendor}/{number}")
-    async def forget(vendor: str, number: int, by: str = by_caller) -> None:
-        await desk.forget(vendor, number, by)
+    async def forget(vendor: str, number: int, by: Caller = who) -> None:
+        await desk.forget(vendor, number, by.name)
 
     @router.post("/test-page")
-    async def test_page(by: str = by_caller) -> dict[str, str | None]:
+    async def test_page(by: Caller = who) -> dict[str, str | None]:
         """Each receiver, with its error or null."""
-        if not coordinator.courier.receivers:
-            raise InputError("There is no receiver. Add one under `delivery:` and reload.")
-        return await coordinator.courier.test(by)
+        return await desk.test_page(by.name)
 
     @router.post("/reload")
-    async def reload() -> None:
-        await coordinator.reload()
+    async def reload(by: Caller = who) -> views.Reloaded:
+        return await desk.reload(by.name)
+
+    @router.post("/lessons/preview")
+    async def preview(lesson: NewLesson) -> Preview:
+        """What the lesson would have changed in the stored history. Nothing changes."""
+        return await desk.preview(lesson, lesson.over)
+
+    @router.post("/lessons")
+    async def teach(lesson: NewLesson, by: Caller = who) -> Version:
+        return await desk.teach(lesson, by.name)
+
+    @router.post("/versions/{number}/restore")
+    async def roll_back(number: int, by: Caller = who) -> Version:
+        return await desk.teacher.roll_back(number, by.name)
+
+    return router
+
+
+def admitting(access: Access) -> APIRouter:
+    router, who = APIRouter(tags=["access"]), Depends(access.caller)
+
+    @router.post("/session")
+    async def log_in(login: Login, request: Request, response: Response) -> None:
+        """Trade a token for the console's cookie."""
+        await access.log_in(login.token, request, response)
+
+    @router.delete("/session")
+    async def log_out(request: Request, response: Response) -> None:
+        await access.log_out(request, response)
+
+    @router.get("/tokens")
+    async def tokens(by: Caller = who) -> list[Token]:
+        return await access.tokens(by)
+
+    @router.post("/tokens")
+    async def issue(new: NewToken, by: Caller = who) -> str:
+        """The token, which is never shown again."""
+        return await access.issue(new.name, new.role, by)
+
+    @router.delete("/tokens/{name}")
+    async def revoke(name: str, by: Caller = who) -> None:
+        await access.revoke(name, by)
 
     return router

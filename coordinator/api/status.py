@@ -25,6 +25,7 @@ def status(coordinator: Coordinator) -> Status:
             for name, queue in coordinator.courier.queues.items()
         ],
         "silences": [silence_view(silence) for silence in state.silences.values()],
+        "kept": coordinator.kept,
     }
 
 
@@ -49,6 +50,7 @@ def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
             "state": "never seen",
             "scopes": 0,
             "last_contact": None,
+            "lag": None,
             "clock_behind": None,
             "certificate_expires": None,
             "set_aside": [],
@@ -64,6 +66,7 @@ def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
                 row["state"] = "silent"
             if session := nodes.latest.get(key):
                 row["last_contact"] = format_time(session.heard)
+                row["lag"] = session.delay and round(session.delay, 3)
                 row["clock_behind"] = round(session.lag, 3)
                 row["set_aside"] = list(session.refused)
                 if session.caller.expires < math.inf:

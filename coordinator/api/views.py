@@ -27,16 +27,53 @@ class Told(TypedDict):
     error: str | None
 
 
+class SignatureView(TypedDict):
+    present: list[str]
+    absent: list[str]
+    within: float | None
+    ordered: bool
+
+
+class Rival(TypedDict):
+    failure: str
+    seen: list[str]
+    unseen: list[str]
+
+
 class Explanation(TypedDict):
     incident: Listed
+    kind: str | None
     weight: float | None
     """Its failure's priority, by which open incidents are ranked."""
+    weighed_by: str
+    weightier: int
+    older: int
+    """With `weightier`: the incidents that stand ahead of it, and why."""
+    open: int
     bits_now: dict[str, str]
     """`1`, `0` or `unknown`, for each bit that the evidence mentions."""
+    signature: SignatureView | None
+    runner_up: Rival | None
     runbook: str | None
+    cause: Summary | None
     symptoms: list[Summary]
+    """The first hundred."""
+    symptom_count: int
     history: list[HistoryLine]
     told: list[Told]
+
+
+class Label(TypedDict):
+    incident: str
+    scope: str
+    failure: str | None
+    """None if nothing was wrong."""
+
+
+class Reloaded(TypedDict):
+    changes: list[str]
+    kept: list[str]
+    """Taught failures that stay in force though the file is too old to have them."""
 
 
 class Silence(TypedDict):
@@ -55,6 +92,8 @@ class NodeStatus(TypedDict):
     state: Literal["connected", "away", "silent", "never seen"]
     scopes: int
     last_contact: str | None
+    lag: float | None
+    """How long its latest change took from the event to the coordinator."""
     clock_behind: float | None
     certificate_expires: str | None
     set_aside: list[str]
@@ -76,3 +115,5 @@ class Status(TypedDict):
     nodes: list[NodeStatus]
     receivers: list[ReceiverStatus]
     silences: list[Silence]
+    kept: list[str]
+    """As in `Reloaded`."""

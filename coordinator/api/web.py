@@ -1,26 +1,38 @@
-"""The HTTP server: the API behind its token, and health and metrics in the open."""
+"""The HTTP server: the API and the console behind a login, and health in the open."""
 
+import asyncio
 import contextlib
-import secrets
 from collections.abc import Iterator
-from typing import Annotated
-from urllib.parse import unquote
+from typing import Any
 
 import uvicorn
-from fastapi import Depends, FastAPI, Header, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from coordinator.api import routes
+from coordinator.api.access import Access, UnknownCallerError
 from coordinator.api.contact import Contact
-from coordinator.api.desk import NotFoundError
-from coordinator.api.routes import routes
+from coordinator.api.desk import Desk, NotFoundError
+from coordinator.api.limits import BodyLimit
+from coordinator.console import pages
 from coordinator.service.coordinator import Coordinator
 from coordinator.service.metrics import Metrics
 from corrobit import __version__
 from corrobit.address import Address
-from corrobit.errors import CorrobitError, InputError
+from corrobit.errors import CorrobitError, InputError, RefusedError
+
+_STATUS = {UnknownCallerError: 401, RefusedError: 403, NotFoundError: 404, InputError: 400}
+_HEADERS = [
+    (
+        "Content-Security-Policy",
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    ),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Referrer-Policy", "no-referrer"),
+    ("Cache-Control", "no-store"),
+]
 
 
 class _Uvicorn(uvicorn.Server):
@@ -31,45 +43,56 @@ class _Uvicorn(uvicorn.Server):
 
 class WebServer:
     def __init__(self, coordinator: Coordinator, nodes: Address):
-        self._site, self.nodes = coordinator.site, nodes
-        self.url = f"http://{Address(*self._site.http.getsockname()[:2])}"
-        self._token = secrets.token_urlsafe(32)
-        app = _app(coordinator, self._token)
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            access_log=False,
-            lifespan="off",
-            ws="none",
-            timeout_graceful_shutdown=1,
-        )
-        self._server = _Uvicorn(config)
+        self._site = site = coordinator.site
+        self.nodes, self.url = nodes, site.console_url
+        self._access = Access(coordinator.passes, (site.https or site.http).getsockname()[1])
+        app = _app(coordinator, self._access)
+        self._servers = {site.http: _server(app)}
+        if site.https and site.https_files:
+            certificate, key = site.https_files
+            self._servers[site.https.dup()] = _server(
+                app, ssl_certfile=certificate, ssl_keyfile=key
+            )
 
     async def run(self) -> None:
-        Contact(self.url, self._token, str(self.nodes)).write(self._site.state)
+        local = f"http://{Address(*self._site.http.getsockname()[:2])}"
+        Contact(local, self._access.owners_token, str(self.nodes), self.url).write(self._site.state)
         try:
-            await self._server.serve([self._site.http])
+            await asyncio.gather(*(it.serve([socket]) for socket, it in self._servers.items()))
         finally:
             Contact.remove(self._site.state)
 
     def stop(self) -> None:
-        self._server.should_exit = True
+        for server in self._servers.values():
+            server.should_exit = True
 
 
-def _app(coordinator: Coordinator, token: str) -> FastAPI:
+def _server(app: FastAPI, **tls: Any) -> _Uvicorn:
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        headers=_HEADERS,
+        lifespan="off",
+        ws="none",
+        timeout_keep_alive=20,
+        timeout_graceful_shutdown=1,
+        **tls,
+    )
+    return _Uvicorn(config)
+
+
+def _app(coordinator: Coordinator, access: Access) -> FastAPI:
     # The stock documentation pages load their scripts from elsewhere.
     app = FastAPI(title="Corrobit", version=__version__, docs_url=None, redoc_url=None)
+    app.add_middleware(BodyLimit)
+    desk, guarded = Desk(coordinator), [Depends(access.caller)]
     metrics = Metrics(coordinator.recorder, coordinator.nodes, coordinator.courier)
-
-    async def caller(
-        given: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())],
-        corrobit_user: Annotated[str, Header(max_length=200)] = "operator",
-    ) -> str:
-        if not secrets.compare_digest(given.credentials.encode(), token.encode()):
-            raise HTTPException(401, "The token is wrong. It changes at each start.")
-        return unquote(corrobit_user)
-
-    app.include_router(routes(coordinator, caller))
+    pages.add_to(app, desk, access)
+    app.include_router(routes.reading(desk), prefix="/api/v1", dependencies=guarded)
+    app.include_router(routes.changing(desk, access), prefix="/api/v1", dependencies=guarded)
+    app.include_router(routes.admitting(access), prefix="/api/v1")
 
     @app.get("/healthz", response_class=PlainTextResponse)
     async def alive() -> str:
@@ -81,25 +104,32 @@ def _app(coordinator: Coordinator, token: str) -> FastAPI:
             return PlainTextResponse("the store is failing\n", 503)
         return PlainTextResponse("ready\n")
 
-    @app.get("/metrics")
+    # Metrics name failures, so they are open only where no other machine can ask.
+    @app.get("/metrics", dependencies=guarded if coordinator.site.https else [])
     async def scrape() -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.exception_handler(CorrobitError)
-    async def refuse(_: Request, error: CorrobitError) -> JSONResponse:
-        code = (
-            404
-            if isinstance(error, NotFoundError)
-            else 400
-            if isinstance(error, InputError)
-            else 503
-        )
-        return JSONResponse({"detail": str(error)}, code)
+    async def refuse(request: Request, error: CorrobitError) -> Response:
+        code = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 503)
+        return _refusal(request, str(error), code)
 
     @app.exception_handler(RequestValidationError)
-    async def misread(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def misread(request: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
+        place = getattr(fault.get("ctx", {}).get("error"), "place", None) or fault["loc"][1:2]
         message = fault["msg"].removeprefix("Value error, ")
-        return JSONResponse({"detail": f"{fault['loc'][-1]}: {message}"}, 400)
+        return _refusal(request, f"{place[0]}: {message}" if place else message, 400)
+
+    @app.exception_handler(404)
+    async def lost(request: Request, _: Exception) -> Response:
+        return _refusal(request, "There is nothing at this address.", 404)
 
     return app
+
+
+def _refusal(request: Request, message: str, code: int) -> Response:
+    if "text/html" in request.headers.get("Accept", ""):
+        return pages.refusal(request, message, code)
+    challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else None
+    return JSONResponse({"detail": message}, code, challenge)

@@ -65,6 +65,7 @@ def explain(incident: IncidentId, path: FederationOption = HERE, as_json: JsonFl
         "severity": it["severity"],
         "rank": it["rank"]
         and f"{it['rank']}, by weight {explanation['weight'] or 0:.3g}, then age",
+        "runner-up": explanation["runner_up"] and explanation["runner_up"]["failure"],
         "cause": it["cause"],
         "symptoms": ", ".join(f"{_name(s)} at {s['scope']}" for s in explanation["symptoms"]),
         "warned": it["warned_by"] and f"{format_duration(it['lead_time'] or 0)} ahead",

@@ -10,7 +10,7 @@ from corrobit.errors import InputError
 from corrobit.times import format_time, parse_time
 
 if TYPE_CHECKING:
-    from coordinator.api.views import Silence, Status
+    from coordinator.api.views import Reloaded, Silence, Status
 
 
 def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
@@ -27,6 +27,7 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     print(printable(it["federation"]), *(f"{name}: {n:,}" for name, n in counts.items()), sep="   ")
     if it["store_error"]:
         print(f"The store is failing, so nothing is acknowledged or paged: {it['store_error']}")
+    _print_kept(it["kept"])
     print()
     print_table(
         ["node", "state", "scopes", "last contact", "clock behind", "certificate until"],
@@ -115,8 +116,18 @@ def test_page(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
 
 def reload(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     """Make the coordinator read its files again. If they are wrong, the old ones stay in force."""
-    connect(path).call("POST", "reload")
-    print_json({"reloaded": True}) if as_json else print("reloaded")
+    it: Reloaded = connect(path).call("POST", "reload")
+    if as_json:
+        print_json({"reloaded": True, **it})
+        return
+    print(printable(f"reloaded: {'; '.join(it['changes'])}" if it["changes"] else "reloaded"))
+    _print_kept(it["kept"])
+
+
+def _print_kept(kept: list[str]) -> None:
+    if kept:
+        taught = printable(", ".join(kept))
+        print(f"federation.yaml is older than what was taught of {taught}, which stays in force.")
 
 
 def _print_silences(silences: list["Silence"]) -> None:

@@ -38,6 +38,8 @@ class Session:
         self.caller = caller
         self.heard = recorder.now()
         self.messages = self.changes = 0
+        self.delay: float | None = None
+        """How long its latest change took from the event to here."""
         self.refused: dict[str, None] = {}
         """Why changes were set aside: the first few reasons."""
         self._hello, self._context = hello, context
@@ -126,6 +128,8 @@ class Session:
         self.changes += len(batch.times)
         # A clock that is ahead needs no correction: no event counts as later than its arrival.
         lag = self.lag
+        if batch.times and batch.snapshot == pb.SNAPSHOT_NONE:
+            self.delay = max(0, self.heard - batch.times[-1] / 1e6 - lag)
         behind = lag if lag > self._recorder.engine.federation.settings.skew else 0
         entry = entries.Reported(
             self.heard, self.vendor, self.number, self._hello.epoch, batch, behind

@@ -88,7 +88,9 @@ class Archive:
         """What people wrote about these incidents."""
         events = schema.events.c
         query = sa.select(*(events[name] for name in Event._fields)).order_by(events.number)
-        query = query.where(events.incident.in_(incidents), events.by.is_not(None), events.text != "")
+        query = query.where(
+            events.incident.in_(incidents), events.by.is_not(None), events.text != ""
+        )
         return [Event(*row) for row in self.stream(query)]
 
     def versions(self, after: int = 0) -> Iterator[tuple[int, entries.Adopted]]:

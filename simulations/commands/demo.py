@@ -7,8 +7,16 @@ import typer
 
 def demo(
     seed: Annotated[int, typer.Option(min=0, help="Seeds the generated readings.")] = 0,
+    live: Annotated[
+        bool, typer.Option("--live", help="Run the metro ring with faults, to watch in a browser.")
+    ] = False,
 ) -> None:
     """Watch three companies find a leopard in the city without showing each other anything."""
+    if live:
+        from simulations.demo import metro
+
+        metro.run(seed)
+        return
     from simulations.demo import leopard, screen
 
     screen.show(leopard.run(seed))

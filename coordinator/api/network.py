@@ -1,0 +1,148 @@
+"""The scopes with their state: a window on the atlas, and one scope with its neighbours."""
+
+from collections import Counter
+from typing import Literal, get_args
+
+from typing_extensions import TypedDict
+
+from coordinator.api.atlas import Atlas, Sheet, Window
+from coordinator.api.explaining import bits_at
+from coordinator.engine import Summary
+from coordinator.engine.state import State
+from coordinator.engine.summary import summarise
+
+Condition = Literal["failed", "symptom", "unknown", "blind", "unwatched", "quiet"]
+"""The worst first. `unknown`: a pattern with no name. `blind`: some bits are unknown."""
+
+_WORSE_FIRST: tuple[Condition, ...] = get_args(Condition)
+_LISTED = 24
+
+
+class Mark(TypedDict):
+    x: float
+    y: float
+    scope: str | None
+    """None where it stands for several."""
+    root: bool
+    count: int
+    condition: Condition
+    """The worst among them."""
+    troubled: int
+    """How many of them are in that condition."""
+    window: Window
+
+
+class Neighbour(TypedDict):
+    scope: str
+    condition: Condition
+
+
+class Focus(TypedDict):
+    scope: str
+    kind: str | None
+    condition: Condition
+    columns: dict[str, str]
+    bits: dict[str, str]
+    """Those that a node watches here."""
+    incidents: list[Summary]
+    depends_on: list[Neighbour]
+    dependents: list[Neighbour]
+    """The worst few."""
+    dependent_count: int
+
+
+class Network(TypedDict):
+    window: Window
+    marks: list[Mark]
+    links: list[tuple[int, int]]
+    """From a mark to one that it depends on, by their places in `marks`."""
+    totals: dict[Condition, int]
+    listed: list[Neighbour]
+    """The scopes that were searched for, or else the worst in the window."""
+    focus: Focus | None
+
+
+def network(state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str) -> Network:
+    scopes, troubled = state.federation.scopes, _troubled(state)
+    in_cell: dict[int, list[Condition]] = {}
+    for id, condition in troubled.items():
+        if (cell := sheet.cell_of.get(id)) is not None:
+            in_cell.setdefault(cell, []).append(condition)
+    marks: list[Mark] = []
+    for number, (members, at, closer) in enumerate(sheet.cells):
+        conditions = in_cell.get(number, [])
+        worst = next((it for it in _WORSE_FIRST if it in conditions), "quiet")
+        marks.append(
+            {
+                "x": at.real,
+                "y": at.imag,
+                "scope": members[0] if len(members) == 1 else None,
+                "root": not scopes[members[0]].depends_on,
+                "count": len(members),
+                "condition": worst,
+                "troubled": conditions.count(worst),
+                "window": closer,
+            }
+        )
+    counts = Counter(troubled.values())
+    counts["quiet"] = len(scopes) - len(troubled)
+    if find and find not in scopes:
+        part = find.lower()
+        listed = [id for id in scopes if part in id.lower()]
+    else:
+        listed = [id for id in troubled if id in sheet.cell_of]
+    return {
+        "window": window,
+        "marks": marks,
+        "links": sheet.links,
+        "totals": {condition: counts[condition] for condition in _WORSE_FIRST},
+        "listed": _worst(listed, troubled),
+        "focus": _focus(find, state, atlas, troubled) if find in scopes else None,
+    }
+
+
+def _troubled(state: State) -> dict[str, Condition]:
+    """Every scope that is not known to be quiet."""
+    heard = state.intake.scopes
+    found: dict[str, Condition] = {
+        id: "blind" if bits.lost else "unwatched"
+        for id, bits in heard.items()
+        if bits.lost or not bits.known
+    }
+    if len(heard) < len(state.federation.scopes):
+        found |= {id: "unwatched" for id in state.federation.scopes if id not in heard}
+    for incident in state.board:
+        if incident.is_open:
+            its: Condition = "symptom" if incident.cause else "failed"
+            its = its if incident.failure else "unknown"
+            found[incident.scope] = min(its, found.get(incident.scope, its), key=_WORSE_FIRST.index)
+    return found
+
+
+def _worst(ids: list[str], troubled: dict[str, Condition]) -> list[Neighbour]:
+    alike: dict[Condition, list[str]] = {condition: [] for condition in _WORSE_FIRST}
+    for id in ids:
+        alike[troubled.get(id, "quiet")].append(id)
+    worst: list[Neighbour] = [
+        {"scope": id, "condition": condition}
+        for condition, some in alike.items()
+        for id in sorted(some)[:_LISTED]
+    ]
+    return worst[:_LISTED]
+
+
+def _focus(id: str, state: State, atlas: Atlas, troubled: dict[str, Condition]) -> Focus:
+    federation = state.federation
+    scope, bits = federation.scopes[id], state.intake.scopes.get(id)
+    dependents = atlas.dependents.get(id, [])
+    return {
+        "scope": id,
+        "kind": scope.kind,
+        "condition": troubled.get(id, "quiet"),
+        "columns": dict(scope.extra),
+        "bits": bits_at(id, federation.layout.names(bits.known | bits.lost if bits else 0), state),
+        "incidents": [summarise(it, federation) for it in state.board.at(id) if it.is_open],
+        "depends_on": _worst(list(scope.depends_on), troubled),
+        "dependents": _worst(dependents, troubled),
+        "dependent_count": len(dependents),
+    }
