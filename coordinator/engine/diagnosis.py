@@ -122,11 +122,9 @@ class Diagnosis:
 
         spare = None
         for incident in self._board.at(scope.id):
-            if (
-                self._is_part_of(naming.failure.name, incident)
-                and self._may_return(incident, now)
-                and moment <= (incident.resolved or 0) + self._settings.flap
-            ):
+            if incident.may_return_as(
+                naming.failure.name, naming.signature.present
+            ) and self._may_return(incident, moment):
                 incident.lapsed_at, incident.returned_at = incident.resolved or 0, moment
                 if incident.failure and incident.failure != naming.failure.name:
                     incident.former[incident.failure] = incident.ended or now
@@ -202,18 +200,11 @@ class Diagnosis:
         namings = self._namer.name(best_case, kind, held | {failure: held[failure] | supposed})
         return any(naming.failure.name == failure for naming in namings)
 
-    def _is_part_of(self, failure: str, incident: Incident) -> bool:
-        """Whether the incident had this name, or would have, had its bits come one at a time."""
-        bits, whole = (
-            self._namer.bits_of[failure],
-            self._namer.bits_of.get(incident.failure or "", 0),
-        )
-        return failure in incident.names or (bits != whole and not bits & ~whole)
-
-    def _may_return(self, incident: Incident, now: float) -> bool:
-        if incident.ended is None or incident.is_withdrawn:
+    def _may_return(self, incident: Incident, moment: float) -> bool:
+        """By event time, so that evidence that was held up opens no twin."""
+        if incident.resolved is None or incident.is_withdrawn:
             return False
-        return incident.follows_its_bits and now <= incident.ended + self._settings.flap
+        return incident.follows_its_bits and moment <= incident.resolved + self._settings.flap
 
     def _supersede(self, scope: ScopeBits, vector: Vector, moment: float, now: float) -> None:
         """End an incident whose whole signature was raised afresh: its clear was lost."""

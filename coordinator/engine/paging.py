@@ -28,20 +28,25 @@ class Paging:
         if incident.is_open or not incident.settled:
             self._causes.update(incident, now)
         incident.settled |= settling
+        returned = incident.is_open and incident.shown and incident.shown.outcome
+        if returned and incident.paged and not incident.told and incident.excused_until is not None:
+            # Late evidence has reopened what the pager closed, and its clear may be right behind.
+            incident.excused_until = max(incident.excused_until, now + self._settings.settle)
 
         failure = self._federation.failures.get(incident.failure or "")
         standing = incident.is_open or (settling and incident.outcome is Outcome.CLEARED)
         excused = incident.excused_until is None or now < incident.excused_until
         stands = bool(failure) and incident.settled and standing
         incident.stood |= stands
+        showing = incident.paged if incident.told else None
         if (
             failure
             and failure.page
             and stands
             and not (excused or incident.silenced)
-            and (incident.paged is None or failure.severity.level > incident.paged.level)
+            and (showing is None or failure.severity.level > showing.level)
         ):
-            replaces, incident.paged = incident.paged, failure.severity
+            replaces, incident.paged = showing, failure.severity
             if replaces:
                 incident.acknowledged_by = None
             told.append(self._tell("page", incident, now, replaces))
@@ -57,7 +62,10 @@ class Paging:
         """When the passing of time alone may next change something. None: it can be forgotten."""
         times = [self._over_at(incident)]
         if incident.ended is not None:
-            times.append(incident.ended + self._settings.recovery)
+            times += [
+                incident.ended + self._settings.recovery,
+                incident.ended + self._settings.silent_after,
+            ]
         if not incident.settled:
             times.append(incident.began + self._settings.settle)
         if incident.is_open and incident.excused_until:

@@ -1,6 +1,7 @@
 """Connections to PostgreSQL that commit durably and never hang."""
 
 import functools
+import logging
 from typing import Any, TypeVar
 
 import psycopg
@@ -8,6 +9,9 @@ import sqlalchemy as sa
 from psycopg.abc import PQGen
 
 T = TypeVar("T")
+
+# It would log a lost connection once more, in its own words.
+logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 
 class _Connection(psycopg.Connection[Any]):

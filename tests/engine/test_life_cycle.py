@@ -122,3 +122,12 @@ def test_a_silence_rewrites_only_the_incidents_that_it_covers():
     engine.apply(entries.Silenced(now, "s", "east", None, now + 5, now + 9, "me"))
     engine.advance(now + 60)
     assert [it.scope for it, _ in engine.take().incidents.values()] == ["east"]
+
+
+def test_late_evidence_pages_a_closed_incident_again_only_if_it_still_stands():
+    def pages(clears):
+        t = Timeline(flap=3).set("span", *CUT[:2]).at(1).clear("span", "optical.0")
+        t.at(20).set("span", "router.1", happened=0.5).at(21).clear("span", *clears, happened=2)
+        return [time for time, kind, _ in t.at(100).pager if kind == "page"]
+
+    assert (pages(CUT[1:]), pages([])) == ([10], [10, 30])

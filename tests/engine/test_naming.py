@@ -108,3 +108,10 @@ def test_an_unknown_pattern_is_listed_pages_nobody_and_becomes_the_failure():
     assert (unknown["failure"], t.pager) == (None, [])
     (named,) = t.set("span", "router.0", "router.1").at(16).incidents
     assert (named["id"], named["failure"], named["paged"]) == (unknown["id"], "cut", True)
+
+
+def test_evidence_that_is_later_than_the_flap_time_corrects_and_opens_no_twin():
+    t = Timeline(flap=3).at(1).set("span", *CUT[1:]).at(2).clear("span", *CUT[1:])
+    t.at(20).set("span", "optical.0", happened=0.5).clear("span", "optical.0", happened=3)
+    assert [it["match"] for it in t.at(100).incidents] == ["exact"]
+    assert [kind for _, kind, _ in t.pager] == ["page", "resolve"]
