@@ -204,7 +204,7 @@ class Desk:
         """Drop a node that is gone for good, with its bits and the page about its silence."""
         nodes = self._engine.state.intake.nodes
         _check_name("node", f"{vendor}/{number}", [node.name for node in nodes.values()])
-        if (vendor, number) in self._coordinator.nodes.sessions:
+        if self._coordinator.nodes.is_connected((vendor, number)):
             raise InputError(f"Node {vendor}/{number} is connected. Stop it first.")
         await self._record(entries.Forgotten(self._recorder.now(), vendor, number, by))
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from coordinator.api.views import NodeStatus, Silence, Status
+from coordinator.api.views import NodeStatus, Silence, Status, VendorStatus
 from coordinator.engine.entries import Silenced
 from coordinator.service.coordinator import Coordinator
 from corrobit.times import format_time
@@ -20,6 +20,7 @@ def status(coordinator: Coordinator) -> Status:
         "open_incidents": len(failures) - failures.count(None),
         "unknown_patterns": failures.count(None),
         "nodes": list(_nodes(coordinator)),
+        "vendors": [_vendor(coordinator, name) for name in state.federation.layout.widths],
         "receivers": [
             {"name": name, "waiting": len(queue), "error": queue.error}
             for name, queue in coordinator.courier.queues.items()
@@ -38,6 +39,19 @@ def silence_view(silence: Silenced) -> Silence:
         "end": format_time(silence.end),
         "by": silence.by,
         "comment": silence.text,
+    }
+
+
+def _vendor(coordinator: Coordinator, vendor: str) -> VendorStatus:
+    allowance, engine = coordinator.gate.allowance(vendor), coordinator.engine
+    now = coordinator.recorder.now()
+    return {
+        "vendor": vendor,
+        "streams": allowance.streams,
+        "slowed": round(allowance.slowed, 3),
+        "refusals": allowance.refusals,
+        "probes": engine.probing.count(vendor, now),
+        "suspected": engine.probing.suspects(vendor, engine.state, now),
     }
 
 
@@ -61,14 +75,14 @@ def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
         for key in keys:
             node, row = state.intake.nodes[key], unseen.copy()
             row["node"], row["scopes"] = node.number, len(node.views)
-            row["state"] = "connected" if key in nodes.sessions else "away"
+            row["state"] = "connected" if nodes.is_connected(key) else "away"
             if node.silent_since is not None:
                 row["state"] = "silent"
-            if session := nodes.latest.get(key):
-                row["last_contact"] = format_time(session.heard)
-                row["lag"] = session.delay and round(session.delay, 3)
-                row["clock_behind"] = round(session.lag, 3)
-                row["set_aside"] = list(session.refused)
-                if session.caller.expires < math.inf:
-                    row["certificate_expires"] = format_time(session.caller.expires)
+            if reporter := nodes.latest.get(key):
+                row["last_contact"] = format_time(reporter.heard)
+                row["lag"] = reporter.delay and round(reporter.delay, 3)
+                row["clock_behind"] = round(reporter.lag, 3)
+                row["set_aside"] = list(reporter.refused)
+                if reporter.call.caller.expires < math.inf:
+                    row["certificate_expires"] = format_time(reporter.call.caller.expires)
             yield row

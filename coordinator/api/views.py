@@ -99,6 +99,34 @@ class NodeStatus(TypedDict):
     set_aside: list[str]
 
 
+class VendorStatus(TypedDict):
+    vendor: str
+    streams: int
+    slowed: float
+    """Seconds spent over its rate, since the coordinator started."""
+    refusals: int
+    """Calls and streams that were turned away, since then."""
+    probes: int
+    """In the last hour."""
+    suspected: bool
+    """Whether those are past its limit, so that results are held back."""
+
+
+class Enrolled(TypedDict):
+    id: str
+    vendor: str
+    node: int | None
+    state: str
+    """`invited`, `joined`, `expired` or `revoked`."""
+    scopes: list[str]
+    expires: str
+    by: str | None
+
+
+class Invited(Enrolled):
+    invitation: str
+
+
 class ReceiverStatus(TypedDict):
     name: str
     waiting: int
@@ -113,6 +141,7 @@ class Status(TypedDict):
     open_incidents: int
     unknown_patterns: int
     nodes: list[NodeStatus]
+    vendors: list[VendorStatus]
     receivers: list[ReceiverStatus]
     silences: list[Silence]
     kept: list[str]

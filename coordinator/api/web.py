@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from coordinator.api import routes
+from coordinator.api import enrolment, routes
 from coordinator.api.access import Access, UnknownCallerError
 from coordinator.api.contact import Contact
 from coordinator.api.desk import Desk, NotFoundError
@@ -92,6 +92,9 @@ def _app(coordinator: Coordinator, access: Access) -> FastAPI:
     pages.add_to(app, desk, access)
     app.include_router(routes.reading(desk), prefix="/api/v1", dependencies=guarded)
     app.include_router(routes.changing(desk, access), prefix="/api/v1", dependencies=guarded)
+    app.include_router(
+        enrolment.routes(coordinator, access), prefix="/api/v1", dependencies=guarded
+    )
     app.include_router(routes.admitting(access), prefix="/api/v1")
 
     @app.get("/healthz", response_class=PlainTextResponse)

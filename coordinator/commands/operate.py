@@ -10,7 +10,7 @@ from corrobit.errors import InputError
 from corrobit.times import format_time, parse_time
 
 if TYPE_CHECKING:
-    from coordinator.api.views import Reloaded, Silence, Status
+    from coordinator.api.views import Reloaded, Silence, Status, VendorStatus
 
 
 def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
@@ -46,6 +46,9 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     for node in it["nodes"]:
         for reason in node["set_aside"]:
             print(printable(f"{node['vendor']}/{node['node']} had changes set aside: {reason}"))
+    if rows := [_conduct(v) for v in it["vendors"] if v["slowed"] or v["refusals"] or v["probes"]]:
+        print()
+        print_table(["vendor", "over its rate", "turned away", "probes this hour"], rows)
     print()
     if it["receivers"]:
         rows = [[r["name"], r["waiting"], r["error"]] for r in it["receivers"]]
@@ -128,6 +131,11 @@ def _print_kept(kept: list[str]) -> None:
     if kept:
         taught = printable(", ".join(kept))
         print(f"federation.yaml is older than what was taught of {taught}, which stays in force.")
+
+
+def _conduct(it: "VendorStatus") -> list[object]:
+    verdict = " (over its limit: results are held back)" if it["suspected"] else ""
+    return [it["vendor"], f"{it['slowed']:.1f}s", it["refusals"], f"{it['probes']}{verdict}"]
 
 
 def _print_silences(silences: list["Silence"]) -> None:

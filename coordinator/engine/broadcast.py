@@ -1,6 +1,7 @@
 """What each vendor is told. Cursors and ranks count only that vendor's own results."""
 
 import bisect
+import dataclasses
 from collections.abc import Iterable, Mapping
 
 from coordinator.engine.incident import Incident, Outcome
@@ -45,8 +46,7 @@ class Broadcast:
 
         results = []
         for vendor, incident, position, resolved in news:
-            # Cursors follow the clock, so they still rise after a restore from an old backup.
-            cursor = self.cursors[vendor] = max(self.cursors[vendor] + 1, microseconds(now))
+            cursor = self._next_cursor(vendor, now)
             if resolved:
                 result = Result(cursor, incident.id, incident.scope, position, 0, True)
             else:
@@ -54,6 +54,10 @@ class Broadcast:
                 result = self._open_result(vendor, incident)
             results.append((vendor, result))
         return results
+
+    def again(self, vendor: str, result: Result, now: float) -> Result:
+        """A result that was held back, under the cursor that it now takes."""
+        return dataclasses.replace(result, cursor=self._next_cursor(vendor, now))
 
     def open_results(self, vendor: str) -> list[Result]:
         results = [self._open_result(vendor, it) for it in self._ranked_as if vendor in it.sent]
@@ -64,6 +68,11 @@ class Broadcast:
             key = self._ranked_as[incident] = standing(incident, self._weights)
             for vendor in incident.sent:
                 bisect.insort(self._ranking[vendor], key)
+
+    def _next_cursor(self, vendor: str, now: float) -> int:
+        # Cursors follow the clock, so they still rise after a restore from an old backup.
+        cursor = self.cursors[vendor] = max(self.cursors[vendor] + 1, microseconds(now))
+        return cursor
 
     def _unrank(self, incident: Incident) -> None:
         if key := self._ranked_as.pop(incident, None):

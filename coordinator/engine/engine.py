@@ -11,8 +11,10 @@ from coordinator.engine.effects import Effects, Event, Notice
 from coordinator.engine.incident import Incident, Outcome
 from coordinator.engine.intake import SetAside
 from coordinator.engine.join import Node
+from coordinator.engine.probing import Probing
 from coordinator.engine.state import State
 from coordinator.federation import Federation
+from corrobit.bits import Result
 
 _NOTICE_EVENTS = {"page": "paged", "update": "pager updated", "resolve": "pager resolved"}
 
@@ -33,6 +35,7 @@ class Engine:
         self._secret = secret
         self._effects = Effects()
         self._load(federation, namer, records)
+        self.probing = Probing(self.state)
 
     @property
     def federation(self) -> Federation:
@@ -43,7 +46,8 @@ class Engine:
         """When a timer fires next; infinite if none is set."""
         review = self._reviews[0][0] if self._reviews else math.inf
         pattern = next(iter(self.state.diagnosis.waiting.values()), math.inf)
-        return max(self.state.now, min(review, pattern, self._silence_edge))
+        release = self.probing.next_release
+        return max(self.state.now, min(review, pattern, self._silence_edge, release))
 
     def apply(self, entry: entries.Entry) -> set[SetAside]:
         """Handle an entry, and return the changes in it that could not be used."""
@@ -60,7 +64,7 @@ class Engine:
                 self._review_silences(entry, *replaced)
             case entries.Unsilenced():
                 self._review_silences(*self.state.silencing.end(entry.id, self.state.now))
-        self._publish()
+        self._publish(by=entry.vendor if isinstance(entry, entries.Reported) else None)
         self.advance(entry.time)
         return set_aside
 
@@ -85,6 +89,7 @@ class Engine:
             if self._silence_edge <= due:
                 self._review_silences()
             self._publish()
+            self._effects.results += self.probing.release(state)
         if state.now < now < math.inf:
             state.now = now
 
@@ -123,6 +128,9 @@ class Engine:
         for scope in scopes:
             scope.dirty = False
         return checkpoint.save(self.state, scopes)
+
+    def open_results(self, vendor: str) -> list[Result]:
+        return self.probing.as_told(vendor, self.state.broadcast.open_results(vendor))
 
     def standing_pages(self) -> list[Notice]:
         """All that a pager should be showing, for one that may have forgotten."""
@@ -197,7 +205,7 @@ class Engine:
         for incident in sorted(covered, key=lambda it: it.id):
             state.board.touch(incident)
 
-    def _publish(self) -> None:
+    def _publish(self, by: str | None = None) -> None:
         """Take the incidents that changed through paging, the broadcast and their history."""
         state, effects = self.state, self._effects
         if not state.board.touched:
@@ -214,7 +222,8 @@ class Engine:
             del changed[incident]
             self._drop(incident)
 
-        effects.results += state.broadcast.publish(changed, state.now)
+        results = state.broadcast.publish(changed, state.now)
+        effects.results += self.probing.sift(results, by, state)
         for incident in changed:
             foretold = state.precursors.follow(incident, state.now)
             told = state.paging.review(incident, state.now)

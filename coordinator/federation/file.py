@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from coordinator.classifier.settings import ClassifierSettings, Noise, Rate
 from coordinator.delivery.settings import DeliverySettings
 from coordinator.federation.failures import Severity
+from coordinator.federation.limits import Limits
 from coordinator.priority.settings import PrioritySettings
 from corrobit.address import Address
 from corrobit.bits import MAX_VENDOR_BITS
@@ -45,6 +46,7 @@ Endpoint = Annotated[str, AfterValidator(lambda text: str(Address.parse(text)))]
 
 class VendorEntry(Model):
     bits: int = Field(ge=1, le=MAX_VENDOR_BITS)
+    limits: Limits = Field(default_factory=Limits)
 
 
 class SignatureEntry(Model):
@@ -103,10 +105,19 @@ class FederationFile(Model):
     warning_horizon: Duration = 7 * 86400
     silent_after: Duration = Field(default=30, ge=0.3)
     retention: Duration = Field(default=90 * 86400, ge=1)
+    limits: Limits = Field(default_factory=Limits)
 
     listen: Endpoint = "localhost:7443"
     http: Endpoint | None = None
     tls: RelativePath = Path("certs")
+    certificate_lifetime: Duration = Field(default=90 * 86400, ge=3, le=3650 * 86400)
     state: RelativePath = Path("state")
     database: Annotated[str, AfterValidator(_postgres_url)] | None = None
     delivery: DeliverySettings = Field(default_factory=DeliverySettings)
+
+    @model_validator(mode="after")
+    def _inherit_limits(self) -> Self:
+        for name, vendor in self.vendors.items():
+            limits = self.limits.model_copy(update=vendor.limits.model_dump(exclude_unset=True))
+            self.vendors[name] = vendor.model_copy(update={"limits": limits})
+        return self

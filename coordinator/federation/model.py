@@ -19,7 +19,16 @@ from corrobit.text import suggest
 FILE_NAME = "federation.yaml"
 # These say where the coordinator runs and whom it calls, and may hold secrets. No incident
 # depends on them, so they stay out of the journal.
-_DEPLOYMENT = {"scopes", "listen", "http", "tls", "state", "database", "delivery"}
+_DEPLOYMENT = {
+    "scopes",
+    "listen",
+    "http",
+    "tls",
+    "certificate_lifetime",
+    "state",
+    "database",
+    "delivery",
+}
 
 
 class Federation:

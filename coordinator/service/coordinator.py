@@ -15,8 +15,10 @@ from coordinator.delivery.receiver import Vitals
 from coordinator.engine import Effects
 from coordinator.federation import Federation
 from coordinator.federation.editing import Editor
+from coordinator.service.gate import Gate
 from coordinator.service.nodes import Nodes
 from coordinator.service.recorder import Recorder
+from coordinator.service.registry import Registry
 from coordinator.service.site import Site
 from coordinator.service.tenure import Tenure
 from coordinator.store import Store
@@ -50,9 +52,13 @@ class Coordinator:
         self._models = models_of(federation)
         self.recorder = Recorder(store, federation, self._models, resume)
         self.engine = self.recorder.engine
-        self.nodes = Nodes(self.recorder, store.archive, plaintext=site.credentials is None)
+        self.registry = Registry(store.enrolments, site.credentials, federation.settings)
+        self.gate = Gate(self.engine, self.registry)
+        self.nodes = Nodes(self.recorder, store.archive, self.gate)
         vitals = Vitals(tenure.holds, lambda: self.recorder.failure is None)
         self.courier = Courier(self.recorder.finish, store.undelivered(), vitals)
+        self.port = site.listen.port
+        """That nodes dial. Known only once it is bound, if `listen:` gives 0."""
         self.started = self.recorder.now()
         self.recorder.listeners.append(_log_notices)
         self._reloading, self._loaded = asyncio.Lock(), federation
@@ -74,6 +80,7 @@ class Coordinator:
             self._deliver(federation)
             self._loaded, self.kept = federation, kept
             await self._adopt(namer, by, "reloaded the file")
+            self.registry.lifetime = new.certificate_lifetime
             for name in _FIXED_AT_START:
                 if getattr(old, name) != getattr(new, name):
                     log.warning("`%s:` changed, which takes effect at the next start", name)

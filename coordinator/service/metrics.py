@@ -27,8 +27,17 @@ class Metrics(Collector):
         silent = Counter(dict.fromkeys(state.federation.layout.widths, 0))
         connected = silent.copy()
         silent.update(n.vendor for n in state.intake.nodes.values() if n.silent_since is not None)
-        connected.update(vendor for vendor, _ in self._nodes.sessions)
-        queues = self._courier.queues
+        connected.update(key[0] for key in self._nodes.latest if self._nodes.is_connected(key))
+        queues, probing, now = (
+            self._courier.queues,
+            self._recorder.engine.probing,
+            self._recorder.now(),
+        )
+        used = {it: self._nodes.gate.allowance(it) for it in state.federation.layout.widths}
+        slowed = {vendor: it.slowed for vendor, it in used.items()}
+        refusals = {vendor: it.refusals for vendor, it in used.items()}
+        probes = {vendor: probing.count(vendor, now) for vendor in used}
+        suspected = {vendor: probing.suspects(vendor, state, now) for vendor in used}
 
         yield GaugeMetricFamily(
             "corrobit_store_up", "Whether the last commit worked.", self._recorder.failure is None
@@ -46,6 +55,10 @@ class Metrics(Collector):
             (gauge, "connected_nodes", "Nodes with an open stream.", "vendor", connected),
             (gauge, "silent_nodes", "Nodes whose bits are unknown.", "vendor", silent),
             (counter, "changes", "Changes received.", "vendor", self._nodes.changes_by_vendor()),
+            (counter, "slowed_seconds", "Time spent over the rate limit.", "vendor", slowed),
+            (counter, "refusals", "Calls and streams turned away.", "vendor", refusals),
+            (gauge, "probes", "Probes in the last hour.", "vendor", probes),
+            (gauge, "suspected", "Whether its probes are past its limit.", "vendor", suspected),
             (
                 gauge,
                 "undelivered",

@@ -1,18 +1,24 @@
 """The `Federation` gRPC service: admitting nodes, and noticing when one falls silent."""
 
 import asyncio
+import contextlib
 import logging
 from collections import Counter
+from collections.abc import Iterator
 
 import grpc
-from google.protobuf.message import DecodeError
 
 from coordinator.engine import Effects, entries
-from coordinator.service.callers import Caller, Context, StatusError, invalid
+from coordinator.service.callers import Context, StatusError, exhausted, invalid
+from coordinator.service.calls import Call
+from coordinator.service.gate import Gate
 from coordinator.service.recorder import Recorder
+from coordinator.service.reporter import Reporter
+from coordinator.service.results import Reader
 from coordinator.service.session import Session
 from coordinator.store.archive import Archive
-from corrobit.bits import Result
+from corrobit import wire
+from corrobit.bits import MAX_VENDOR_BITS, Result, mask_of, pack
 from corrobit.v1 import federation_pb2 as pb
 from corrobit.v1 import federation_pb2_grpc
 
@@ -21,54 +27,101 @@ log = logging.getLogger(__name__)
 MAX_NODE_NUMBER = 65_535
 _HELLO_SECONDS = 30
 _CHECKS_PER_SILENCE = 10
+# We number the batches of a node that calls `Report`. Hello refuses this epoch, so no stream
+# could ever take those numbers for acknowledgements of its own.
+_EPOCH_OF_CALLS = 0x5245_504F_5254_0001
 
 NodeKey = tuple[str, int]
 
 
 class Nodes(federation_pb2_grpc.FederationServicer):
-    def __init__(self, recorder: Recorder, archive: Archive, plaintext: bool):
-        self._recorder, self._archive, self._plaintext = recorder, archive, plaintext
+    def __init__(self, recorder: Recorder, archive: Archive, gate: Gate):
+        self._recorder, self._archive, self.gate = recorder, archive, gate
         self.sessions: dict[NodeKey, Session] = {}
-        self.latest: dict[NodeKey, Session] = {}
-        """Each node's last session, also once it has ended."""
+        self.latest: dict[NodeKey, Reporter] = {}
+        """How each node last reported, also once it has gone."""
+        self._readers: set[Reader] = set()
         self._changes_before: Counter[str] = Counter()
         recorder.listeners.append(self._broadcast)
 
     async def Connect(self, request_iterator: object, context: Context) -> None:  # type: ignore[override]
-        name = "a caller"
-        try:
-            caller = Caller.of(context, self._plaintext)
-            session = self._admit(await _hello(context), caller, context)
-            name, key = f"node {session.name}", (session.vendor, session.number)
-            log.info("%s connected", name, extra={"node": session.name})
+        call, hello = Call.current(), await _hello(context)
+        await call.act_for(hello.vendor, hello.node)
+        if hello.epoch in (0, _EPOCH_OF_CALLS):
+            raise invalid("Hello needs a random, non-zero epoch.")
+        key = hello.vendor, hello.node
+        reporter = self._admit(key, hello.epoch, call, hello.time)
+        log.info("node %s connected", reporter.name, extra={"node": reporter.name})
+        with self._reading(call) as reader:
+            session = self.sessions[key] = Session(reporter, reader, context, self._recorder)
             try:
-                await session.run()
+                await session.run(hello.results_after)
             finally:
                 if self.sessions.get(key) is session:
                     del self.sessions[key]
-                    log.info("%s disconnected", name, extra={"node": session.name})
-        except (StatusError, DecodeError) as cause:
-            error = cause if isinstance(cause, StatusError) else invalid("That is no NodeMessage.")
-            if error.code is not grpc.StatusCode.UNAVAILABLE:
-                log.warning("%s was turned away: %s", name, error)
-            await context.abort(error.code, str(error))
+                    log.info("node %s disconnected", reporter.name, extra={"node": reporter.name})
+
+    async def Report(self, request: pb.ReportRequest, context: Context) -> pb.ReportResponse:
+        call, recorder = Call.current(), self._recorder
+        await call.act_for(request.vendor, request.node)
+        await call.pay(len(request.changes))
+        if (key := (request.vendor, request.node)) in self.sessions:
+            message = "That node has a stream open. Report under a number of your own."
+            raise StatusError(grpc.StatusCode.ALREADY_EXISTS, message)
+        batch = _batch_of(request, recorder.now())
+        reporter = self.latest.get(key)
+        if not (reporter and self.is_connected(key) and _scopes(reporter.call) == _scopes(call)):
+            reporter = self._admit(key, _EPOCH_OF_CALLS, call)
+        reporter.call, reporter.heard, refusals = call, recorder.now(), []
+        if request.changes or request.snapshot:
+            batch.sequence = reporter.sequence + 1
+            refusals = reporter.report(batch)
+            reporter.owes_snapshot &= not request.snapshot
+        await recorder.stored()
+        return pb.ReportResponse(
+            refusals=refusals,
+            heartbeat_ms=reporter.heartbeat_ms,
+            send_snapshot=reporter.owes_snapshot,
+        )
+
+    async def Watch(self, request: pb.WatchRequest, context: Context) -> None:  # type: ignore[override]
+        await (call := Call.current()).act_for(request.vendor)
+        with self._reading(call) as reader:
+            # Cursors may run a little ahead of the clock, so no time would do for "now".
+            still_open = reader.start(request.results_after, since=2**40)
+            await self._recorder.stored()
+            for results in still_open or [pb.Results()]:
+                await context.write(results)
+            del still_open
+            while True:
+                reader.news.clear()
+                while reader.has_more:
+                    for results in await reader.take():
+                        await context.write(results)
+                await reader.news.wait()
+
+    def is_connected(self, key: NodeKey) -> bool:
+        """Whether it has a stream open, or else has been calling in time."""
+        if key in self.sessions:
+            return True
+        node = self._recorder.engine.state.intake.nodes.get(key)
+        is_calling = key in self.latest and self.latest[key].epoch == _EPOCH_OF_CALLS
+        return is_calling and node is not None and node.silent_since is None
 
     def changes_by_vendor(self) -> Counter[str]:
         counts = self._changes_before.copy()
-        for session in self.latest.values():
-            counts[session.vendor] += session.changes
+        for reporter in self.latest.values():
+            counts[reporter.vendor] += reporter.changes
         return counts
 
     def federation_changed(self) -> None:
-        for session in self.sessions.values():
-            if session.vendor in self._recorder.engine.federation.layout.widths:
+        self.gate.review()
+        for reporter in self.latest.values():
+            reporter.refused.clear()
+            reporter.owes_snapshot = True
+        for key, session in self.sessions.items():
+            if not self.latest[key].call.ending:
                 session.welcome_again()
-            else:
-                session.end(_not_a_member(session.vendor))
-
-    def close(self) -> None:
-        for session in self.sessions.values():
-            session.end(StatusError(grpc.StatusCode.UNAVAILABLE, "The coordinator is stopping."))
 
     async def watch(self) -> None:
         """Count the checks that each node stays quiet for.
@@ -80,11 +133,6 @@ class Nodes(federation_pb2_grpc.FederationServicer):
             recorder = self._recorder
             settings = recorder.engine.federation.settings
             await asyncio.sleep(settings.silent_after / _CHECKS_PER_SILENCE)
-            for session in self.sessions.values():
-                try:
-                    session.caller.check_expiry()
-                except StatusError as error:
-                    session.end(error)
             if recorder.failure:
                 continue
             for key, node in list(recorder.engine.state.intake.nodes.items()):
@@ -95,25 +143,37 @@ class Nodes(federation_pb2_grpc.FederationServicer):
                     recorder.tell(entries.FellSilent(recorder.now(), *key))
                     if key in self.sessions:
                         message = "No heartbeat came. Connect again and send a snapshot."
-                        self.sessions[key].end(StatusError(grpc.StatusCode.UNAVAILABLE, message))
+                        self.latest[key].call.end(StatusError(grpc.StatusCode.UNAVAILABLE, message))
 
-    def _admit(self, hello: pb.Hello, caller: Caller, context: Context) -> Session:
-        caller.require("vendor", hello.vendor)
-        if hello.vendor not in self._recorder.engine.federation.layout.widths:
-            raise _not_a_member(hello.vendor)
-        if not 1 <= hello.node <= MAX_NODE_NUMBER or not hello.epoch:
-            raise invalid(f"Hello needs a node from 1 to {MAX_NODE_NUMBER} and a non-zero epoch.")
-        key = hello.vendor, hello.node
+    def _admit(self, key: NodeKey, epoch: int, call: Call, clock: int = 0) -> Reporter:
+        vendor, number = key
+        if not 1 <= number <= MAX_NODE_NUMBER:
+            raise invalid(f"Give a node from 1 to {MAX_NODE_NUMBER}.")
+        known, most = self._recorder.engine.state.intake.nodes, call.allowance.limits.nodes
+        if key not in known and sum(owner == vendor for owner, _ in known) >= most:
+            cause = f"{vendor} has {most:,} nodes. Reuse a number, have the operator forget one"
+            raise exhausted(cause, "nodes")
+        reporter = Reporter(vendor, number, epoch, call, self._recorder)
+        reporter.hear_clock(clock)
         if older := self.latest.get(key):
-            self._changes_before[older.vendor] += older.changes
+            self._changes_before[vendor] += older.changes
             message = (
                 f"Another node connected as {older.name}. "
                 "Give each of a vendor's nodes its own `node:` number."
             )
-            older.end(StatusError(grpc.StatusCode.ALREADY_EXISTS, message))
-        session = Session(hello, caller, context, self._recorder, self._archive)
-        self.sessions[key] = self.latest[key] = session
-        return session
+            if key in self.sessions:
+                older.call.end(StatusError(grpc.StatusCode.ALREADY_EXISTS, message))
+        self.latest[key] = reporter
+        reporter.join()
+        return reporter
+
+    @contextlib.contextmanager
+    def _reading(self, call: Call) -> Iterator[Reader]:
+        self._readers.add(reader := Reader(call, self._recorder, self._archive))
+        try:
+            yield reader
+        finally:
+            self._readers.remove(reader)
 
     def _broadcast(self, effects: Effects) -> None:
         if not effects.results:
@@ -121,9 +181,9 @@ class Nodes(federation_pb2_grpc.FederationServicer):
         by_vendor: dict[str, list[Result]] = {}
         for vendor, result in effects.results:
             by_vendor.setdefault(vendor, []).append(result)
-        for session in self.sessions.values():
-            if session.vendor in by_vendor:
-                session.offer(by_vendor[session.vendor])
+        for reader in self._readers:
+            if reader.vendor in by_vendor:
+                reader.offer(by_vendor[reader.vendor])
 
 
 async def _hello(context: Context) -> pb.Hello:
@@ -136,8 +196,21 @@ async def _hello(context: Context) -> pb.Hello:
     return message.hello
 
 
-def _not_a_member(vendor: str) -> StatusError:
-    return StatusError(
-        grpc.StatusCode.PERMISSION_DENIED,
-        f"The federation has no vendor {vendor[:64]!r}. Check `vendor:`, or ask the operator.",
+def _batch_of(request: pb.ReportRequest, now: float) -> pb.Batch:
+    changes, arrival = request.changes, wire.microseconds(now)
+    if len(changes) > wire.MAX_BATCH_ROWS:
+        raise invalid(f"A report takes at most {wire.MAX_BATCH_ROWS:,} changes. Split it.")
+    numbers = [set(change.bits) for change in changes]
+    if (highest := max(set().union(*numbers), default=0)) >= MAX_VENDOR_BITS:
+        raise invalid(f"No vendor has a bit {highest}. Give the bits' numbers, counted from 0.")
+    return pb.Batch(
+        scopes=[change.scope for change in changes],
+        bits=[pack(mask_of(bits)) for bits in numbers],
+        values=[change.value for change in changes],
+        times=[change.time or arrival for change in changes],
+        snapshot=pb.SNAPSHOT_END if request.snapshot else pb.SNAPSHOT_NONE,
     )
+
+
+def _scopes(call: Call) -> tuple[str, ...]:
+    return call.reach.patterns if call.reach else ()

@@ -6,7 +6,8 @@ from coordinator.classifier.namer import Namer
 from coordinator.classifier.verdict import judge
 from coordinator.engine import Engine
 from coordinator.federation import Layout
-from coordinator.service.callers import Caller, Context, StatusError, invalid
+from coordinator.service.callers import Context, invalid
+from coordinator.service.calls import Call
 from corrobit.bits import unpack
 from corrobit.text import suggest
 from corrobit.v1 import operator_pb2 as pb
@@ -16,21 +17,18 @@ MAX_VECTORS = 1000
 
 
 class Operator(operator_pb2_grpc.OperatorServicer):
-    def __init__(self, engine: Engine, plaintext: bool):
-        self._engine, self._plaintext = engine, plaintext
+    def __init__(self, engine: Engine):
+        self._engine = engine
 
     async def Classify(self, request: pb.ClassifyRequest, context: Context) -> pb.ClassifyResponse:
-        try:
-            Caller.of(context, self._plaintext).require("operator", "operator")
-            if len(request.vectors) > MAX_VECTORS:
-                raise invalid(f"A request takes at most {MAX_VECTORS:,} vectors. Split it.")
-            namer, response = self._engine.state.namer, pb.ClassifyResponse()
-            for vector in request.vectors:
-                response.verdicts.append(_verdict(namer, vector))
-                await asyncio.sleep(0)  # Live evidence goes first.
-            return response
-        except StatusError as error:
-            await context.abort(error.code, str(error))
+        Call.current().caller.require("operator", "operator")
+        if len(request.vectors) > MAX_VECTORS:
+            raise invalid(f"A request takes at most {MAX_VECTORS:,} vectors. Split it.")
+        namer, response = self._engine.state.namer, pb.ClassifyResponse()
+        for vector in request.vectors:
+            response.verdicts.append(_verdict(namer, vector))
+            await asyncio.sleep(0)  # Live evidence goes first.
+        return response
 
 
 def _verdict(namer: Namer, vector: pb.Vector) -> pb.Verdict:

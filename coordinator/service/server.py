@@ -4,16 +4,19 @@ import asyncio
 import contextlib
 import gc
 import logging
+import resource
 import signal
 from pathlib import Path
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_health.v1.health import aio as health
+from grpc_reflection.v1alpha import reflection
 
 from coordinator.api.web import WebServer
 from coordinator.federation import Federation
 from coordinator.service.coordinator import Coordinator
+from coordinator.service.enrolment import Enrolment
 from coordinator.service.operator import Operator
 from coordinator.service.site import Site
 from coordinator.service.tenure import Tenure
@@ -21,11 +24,16 @@ from coordinator.store import Store
 from coordinator.store.database import place_of
 from corrobit import wire
 from corrobit.errors import CorrobitError, UnavailableError
-from corrobit.v1 import federation_pb2_grpc, operator_pb2_grpc
+from corrobit.v1 import enrolment_pb2_grpc, federation_pb2_grpc, operator_pb2_grpc
 
 log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 1
+_SERVICES = [
+    *(f"corrobit.v1.{name}" for name in ("Enrolment", "Federation", "Operator")),
+    "grpc.health.v1.Health",
+    reflection.SERVICE_NAME,
+]
 _OPTIONS = [
     ("grpc.so_reuseport", 0),  # Or a second coordinator would silently take half the nodes.
     ("grpc.max_receive_message_length", wire.MAX_MESSAGE_BYTES),
@@ -44,6 +52,10 @@ async def serve(path: Path, federation: Federation, site: Site) -> None:
         loop.add_signal_handler(number, signals.put_nowait, number)
     # The engine holds millions of small objects and makes next to no garbage cycles.
     gc.set_threshold(100_000, 20, 100)
+    # Each node takes a file, and the usual soft limit is 1,024.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     if federation.settings.database is None:
         await lead(path, federation, site, signals, Tenure(), resume=False)
     else:
@@ -76,6 +88,8 @@ async def lead(
                 _obey(signals, coordinator),
                 _report_health(checks, coordinator),
                 coordinator.nodes.watch(),
+                coordinator.gate.watch(),
+                coordinator.registry.keep_own_certificates(),
                 coordinator.courier.run(),
                 coordinator.recorder.keep_retention(),
             )
@@ -89,7 +103,7 @@ async def lead(
         finally:
             log.info("stopping")
             await checks.enter_graceful_shutdown()
-            coordinator.nodes.close()
+            coordinator.gate.close()
             web.stop()
             await rpc.stop(_GRACE_SECONDS)
             for duty in duties:
@@ -103,19 +117,23 @@ async def _start_rpc(
     coordinator: Coordinator,
 ) -> tuple[grpc.aio.Server, health.HealthServicer, int]:
     site = coordinator.site
-    server, checks = grpc.aio.server(options=_OPTIONS), health.HealthServicer()
+    server = grpc.aio.server(options=_OPTIONS, interceptors=[coordinator.gate])
+    checks = health.HealthServicer()
     federation_pb2_grpc.add_FederationServicer_to_server(coordinator.nodes, server)
-    operator = Operator(coordinator.engine, plaintext=site.credentials is None)
-    operator_pb2_grpc.add_OperatorServicer_to_server(operator, server)
+    operator_pb2_grpc.add_OperatorServicer_to_server(Operator(coordinator.engine), server)
+    enrolment_pb2_grpc.add_EnrolmentServicer_to_server(Enrolment(coordinator.registry), server)
+    reflection.enable_server_reflection(_SERVICES, server)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     try:
         if site.credentials is None:
             port = server.add_insecure_port(str(site.listen))
         else:
-            port = server.add_secure_port(str(site.listen), site.credentials.for_server())
+            credentials = site.credentials.for_server(coordinator.registry.own_credentials)
+            port = server.add_secure_port(str(site.listen), credentials)
     except RuntimeError:
         message = f"cannot listen on {site.listen}. Free the port, or change `listen:`."
         raise UnavailableError(message) from None
+    coordinator.port = port
     await server.start()
     return server, checks, port
 

@@ -45,9 +45,14 @@ def _certificates(federation: Federation, hosts: Sequence[str]) -> Iterator[Path
         return
 
     if _has_either(folder, "authority"):
-        authority = Authority.load(
-            Pair(*(path.read_bytes() for path in _paths(folder, "authority")))
-        )
+        if (authority := Authority.read(folder)) is None:
+            if parties[0] not in missing:
+                return  # The operator's own authority issues them.
+            raise InputError(
+                "is missing. Add it, or have your authority issue coordinator.crt for the URI "
+                f"{parties[0].uri} and the host that nodes dial.",
+                folder / "authority.key",
+            )
     elif missing != parties:
         message = "is missing, though it issued certificates here. Restore it, or delete them all."
         raise InputError(message, folder / "authority.crt")

@@ -109,6 +109,22 @@ lease = Table(
     Column("contact", Text),
 )
 
+enrolments = Table(
+    "enrolments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("vendor", Text, nullable=False),
+    Column("node", Integer),
+    Column("scopes", Text, nullable=False),
+    Column("made", Double, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+    Column("key", Text),
+    Column("revoked", Double),
+    Column("revoked_by", Text),
+    Column("version", Integer, nullable=False),
+)
+
 outbox = Table(
     "outbox",
     metadata,

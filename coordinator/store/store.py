@@ -11,6 +11,7 @@ from coordinator.engine import Notice, entries
 from coordinator.engine.checkpoint import Record
 from coordinator.store import database, keyframes, rows, schema
 from coordinator.store.archive import Archive
+from coordinator.store.enrolments import Enrolments
 from coordinator.store.passes import Passes
 from coordinator.store.writer import Transaction, Writer
 
@@ -26,6 +27,7 @@ class Store:
         self._writer = Writer(place)
         self.write = self._writer.write
         self.archive = Archive(self._database)
+        self.enrolments = Enrolments(self._database)
         self.passes = Passes(self._database)
 
     def claim(self) -> None:

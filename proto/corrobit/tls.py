@@ -3,6 +3,9 @@
 A failed handshake tells neither side why, so every fault that shows in the files is found here.
 """
 
+import os
+import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,12 +14,18 @@ from typing import NamedTuple
 import grpc
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from corrobit.errors import InputError
 
 _SCHEME = "corrobit://"
-_REISSUE = "The operator makes a new one by deleting it and its key, then running `corrobit init`."
+_REISSUE = (
+    "A node gets a new one with `corrobit-node join`; "
+    "the operator deletes it and its key, then runs `corrobit init`."
+)
+_RENEW_AFTER = 2 / 3
 
 
 class Identity(NamedTuple):
@@ -27,13 +36,10 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, certificate: x509.Certificate) -> "Identity | None":
-        for extension in certificate.extensions:
-            if isinstance(extension.value, x509.SubjectAlternativeName):
-                for uri in extension.value.get_values_for_type(x509.UniformResourceIdentifier):
-                    if uri.startswith(_SCHEME):
-                        role, _, name = uri.removeprefix(_SCHEME).partition("/")
-                        return cls(role, name)
-        return None
+        if (path := named(certificate, _SCHEME)) is None:
+            return None
+        role, _, name = path.partition("/")
+        return cls(role, name)
 
     @property
     def uri(self) -> str:
@@ -51,21 +57,43 @@ class Credentials:
     @classmethod
     def load(cls, folder: Path, role: str, name: str | None = None) -> "Credentials":
         """Read `authority.crt`, `NAME.crt` and `NAME.key`. The name defaults to the role."""
-        stem = name or role
-        paths = [folder / file for file in ("authority.crt", f"{stem}.crt", f"{stem}.key")]
-        credentials = cls(*map(_read, paths))
-        credentials._check(Identity(role, stem), *paths)
+        credentials = cls(*map(_read, _paths(folder, name or role)))
+        credentials.check(folder, role, name or role)
         return credentials
 
     def for_client(self) -> grpc.ChannelCredentials:
         return grpc.ssl_channel_credentials(self.authority, self.key, self.certificate)
 
-    def for_server(self) -> grpc.ServerCredentials:
-        return grpc.ssl_server_credentials(
-            [(self.key, self.certificate)], self.authority, require_client_auth=True
-        )
+    @property
+    def expires(self) -> float:
+        return x509.load_pem_x509_certificate(self.certificate).not_valid_after_utc.timestamp()
 
-    def _check(self, expected: Identity, authority: Path, path: Path, key: Path) -> None:
+    @property
+    def renewal_due(self) -> float:
+        start = x509.load_pem_x509_certificate(self.certificate).not_valid_before_utc.timestamp()
+        return start + (self.expires - start) * _RENEW_AFTER
+
+    def for_server(
+        self, renewed: Callable[[], "Credentials"] | None = None
+    ) -> grpc.ServerCredentials:
+        """`renewed` gives the files as they are now. Each handshake asks it."""
+        current = self
+
+        def configuration() -> grpc.ServerCertificateConfiguration:
+            pair = current.key, current.certificate
+            return grpc.ssl_server_certificate_configuration([pair], current.authority)
+
+        def changed() -> grpc.ServerCertificateConfiguration | None:
+            nonlocal current
+            before, current = current, renewed() if renewed else current
+            return None if current == before else configuration()
+
+        # None means "no change", which the type stubs leave out.
+        return grpc.dynamic_ssl_server_credentials(configuration(), changed, True)  # type: ignore[arg-type]
+
+    def check(self, folder: Path, role: str, name: str) -> None:
+        """Raise unless these would work for that party. `folder` is only for the message."""
+        expected, (authority, path, key) = Identity(role, name), _paths(folder, name)
         issuer = _certificate(self.authority, authority)
         certificate = _certificate(self.certificate, path)
         try:
@@ -85,13 +113,52 @@ class Credentials:
             raise InputError(f"is not the key of {path}. Copy the two together.", key)
 
 
+def alternative_names(certificate: x509.Certificate) -> list[x509.GeneralName]:
+    kinds = (extension.value for extension in certificate.extensions)
+    return [name for it in kinds if isinstance(it, x509.SubjectAlternativeName) for name in it]
+
+
+def named(certificate: x509.Certificate, prefix: str) -> str | None:
+    """The rest of the certificate's first URI that starts so."""
+    for name in alternative_names(certificate):
+        if isinstance(name, x509.UniformResourceIdentifier) and name.value.startswith(prefix):
+            return name.value.removeprefix(prefix)
+    return None
+
+
+def new_key() -> tuple[ec.EllipticCurvePrivateKey, bytes]:
+    """A key, and its PEM."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    return key, key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+
+
+def save(path: Path, pem: bytes) -> None:
+    """Replace a file whole, also if the power fails. Only its owner can read a key."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=path.name, delete=False) as file:
+        try:
+            os.fchmod(file.fileno(), 0o600 if b"PRIVATE KEY" in pem else 0o644)
+            file.write(pem)
+            file.flush()
+            os.fsync(file.fileno())
+            Path(file.name).replace(path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+
+
+def _paths(folder: Path, name: str) -> list[Path]:
+    return [folder / file for file in ("authority.crt", f"{name}.crt", f"{name}.key")]
+
+
 def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
         raise InputError(
-            f"cannot be read: {error.strerror}. `corrobit init` makes the certificates; "
-            "for a trial on one machine, pass --plaintext to both sides.",
+            f"cannot be read: {error.strerror}. `corrobit init` makes the certificates, and "
+            "`corrobit-node join` fetches a node's; for a trial on one machine, "
+            "pass --plaintext to both sides.",
             path,
         ) from None
 

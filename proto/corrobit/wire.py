@@ -29,6 +29,22 @@ def encode_batch(
     )
 
 
+def fault_in(batch: pb.Batch) -> str | None:
+    """The rule that a batch breaks, if any, with the fix."""
+    rows = len(batch.scopes)
+    if not batch.sequence:
+        return "A batch has sequence 0. Number batches from 1."
+    if not rows == len(batch.bits) == len(batch.values) == len(batch.times):
+        return f"Batch {batch.sequence} has columns of different lengths. Fill all four."
+    if rows > MAX_BATCH_ROWS:
+        return f"Batch {batch.sequence} has over {MAX_BATCH_ROWS:,} rows. Split it."
+    if not set(_WIRE_VALUES).issuperset(batch.values):
+        return f"Batch {batch.sequence} has a value that is no Value. Use 0, 1 or 2."
+    if rows and min(batch.times) <= 0:
+        return f"Batch {batch.sequence} has a row without a time. Give microseconds."
+    return None
+
+
 def decode_batch(batch: pb.Batch) -> list[Change]:
     rows = zip(batch.scopes, batch.bits, batch.values, batch.times, strict=True)
     return [

@@ -1,4 +1,7 @@
-"""The node's one stream to the coordinator. All that leaves a node passes through `Link._write`."""
+"""The node's one stream to the coordinator. All that leaves a node passes through `Link._write`.
+
+The one other call, which renews its certificate, has an empty request.
+"""
 
 import asyncio
 import itertools
@@ -8,7 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import grpc
 
@@ -19,6 +22,9 @@ from corrobit.errors import InputError, RefusedError
 from corrobit.v1 import federation_pb2 as pb
 from vendor_node.live.spool import Spool
 from vendor_node.live.tasks import doze, race
+
+if TYPE_CHECKING:
+    from corrobit.tls import Credentials
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +69,7 @@ class Route:
     addresses: tuple[Address, ...]
     tls: Path | None
 
-    def credentials(self) -> grpc.ChannelCredentials | None:
+    def credentials(self) -> "Credentials | None":
         """Read at every dial, so that a renewed certificate needs no restart."""
         if self.tls is None:
             for address in self.addresses:
@@ -71,7 +77,7 @@ class Route:
             return None
         from corrobit.tls import Credentials
 
-        return Credentials.load(self.tls, "vendor", self.vendor).for_client()
+        return Credentials.load(self.tls, "vendor", self.vendor)
 
 
 class Client(Protocol):
@@ -121,8 +127,8 @@ class Link:
         for address in itertools.cycle(self.route.addresses):
             dialled = time.monotonic()
             try:
-                await self._dial(address)
-                self._complain(address, "it ended the stream")
+                if not await self._dial(address):
+                    self._complain(address, "it ended the stream")
             except grpc.aio.AioRpcError as error:
                 self._complain(address, self._cause(address, error))
             except InputError as error:
@@ -140,9 +146,12 @@ class Link:
             await asyncio.sleep(pause * random.uniform(0.5, 1) / len(self.route.addresses))
             pause = min(pause * 1.5, _LONGEST_PAUSE)
 
-    async def _dial(self, address: Address) -> None:
-        if credentials := self.route.credentials():
-            channel = grpc.aio.secure_channel(f"dns:///{address}", credentials, _OPTIONS)
+    async def _dial(self, address: Address) -> bool:
+        """Says whether we ended the stream ourselves, to show a new certificate."""
+        route = self.route
+        if credentials := route.credentials():
+            secured = credentials.for_client()
+            channel = grpc.aio.secure_channel(f"dns:///{address}", secured, _OPTIONS)
         else:
             channel = grpc.aio.insecure_channel(f"dns:///{address}", _OPTIONS)
         async with channel:
@@ -161,14 +170,23 @@ class Link:
                 await self._write(stream, pb.NodeMessage(hello=hello).SerializeToString())
                 first = await stream.read()
             if not isinstance(first, pb.CoordinatorMessage) or not first.HasField("welcome"):
-                return
+                return False
             self.address, self.problem = address, None
             self._spool.drop_snapshots()
             self._welcome(first.welcome)
             self.streams += 1
             self._said.clear()
             log.info("connected to %s as %s, node %d", address, self.route.vendor, self.route.node)
-            await race(self._listen(stream), self._speak(stream))
+            if not (credentials and route.tls):
+                await race(self._listen(stream), self._speak(stream))
+                return False
+            from vendor_node.live.renewal import until_renewed
+
+            renewal = asyncio.create_task(
+                until_renewed(channel, credentials, route.tls, route.vendor)
+            )
+            await race(self._listen(stream), self._speak(stream), renewal)
+            return not renewal.cancelled()
 
     async def _listen(self, stream: _Stream) -> None:
         while isinstance(message := await stream.read(), pb.CoordinatorMessage):

@@ -15,6 +15,7 @@ KINDS = {
     "snmp": "snmp:SnmpPoll",
     "traps": "traps:SnmpTraps",
     "gnmi": "gnmi:Gnmi",
+    "grpc": "pushed:Pushed",
     "alertmanager": "alertmanager:Alertmanager",
 }
 

@@ -39,6 +39,16 @@ class FederationStub:
                 request_serializer=corrobit_dot_v1_dot_federation__pb2.NodeMessage.SerializeToString,
                 response_deserializer=corrobit_dot_v1_dot_federation__pb2.CoordinatorMessage.FromString,
                 _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/corrobit.v1.Federation/Report',
+                request_serializer=corrobit_dot_v1_dot_federation__pb2.ReportRequest.SerializeToString,
+                response_deserializer=corrobit_dot_v1_dot_federation__pb2.ReportResponse.FromString,
+                _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/corrobit.v1.Federation/Watch',
+                request_serializer=corrobit_dot_v1_dot_federation__pb2.WatchRequest.SerializeToString,
+                response_deserializer=corrobit_dot_v1_dot_federation__pb2.Results.FromString,
+                _registered_method=True)
 
 
 class FederationServicer:
@@ -49,11 +59,28 @@ class FederationServicer:
         Welcome does not acknowledge, sends a snapshot, and goes on with batches and heartbeats.
 
         The stream ends with one of these, and a message that says what to do:
-        UNAUTHENTICATED     the certificate has expired or names no vendor    fix it first
+        UNAUTHENTICATED     the certificate has expired or is revoked         fix it first
         PERMISSION_DENIED   not this certificate's vendor, or not a member    fix it first
         INVALID_ARGUMENT    a message broke a rule of this file               fix it first
         ALREADY_EXISTS      a newer stream came with the same node number     do not dial again
+        RESOURCE_EXHAUSTED  past one of the vendor's limits                   dial again, backing off
         anything else       the coordinator is away, or heard nothing         dial again, backing off
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Report(self, request, context):
+        """The simple way in, for a node that keeps no stream. It returns once the changes are on disk,
+        and fails as Connect does. Wait for each answer before the next call; after a failure, call
+        again with the same changes and times.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Watch(self, request, context):
+        """A vendor's results alone. The first message comes at once, and may be empty.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -66,6 +93,16 @@ def add_FederationServicer_to_server(servicer, server):
                     servicer.Connect,
                     request_deserializer=corrobit_dot_v1_dot_federation__pb2.NodeMessage.FromString,
                     response_serializer=corrobit_dot_v1_dot_federation__pb2.CoordinatorMessage.SerializeToString,
+            ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=corrobit_dot_v1_dot_federation__pb2.ReportRequest.FromString,
+                    response_serializer=corrobit_dot_v1_dot_federation__pb2.ReportResponse.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=corrobit_dot_v1_dot_federation__pb2.WatchRequest.FromString,
+                    response_serializer=corrobit_dot_v1_dot_federation__pb2.Results.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -95,6 +132,60 @@ class Federation:
             '/corrobit.v1.Federation/Connect',
             corrobit_dot_v1_dot_federation__pb2.NodeMessage.SerializeToString,
             corrobit_dot_v1_dot_federation__pb2.CoordinatorMessage.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/corrobit.v1.Federation/Report',
+            corrobit_dot_v1_dot_federation__pb2.ReportRequest.SerializeToString,
+            corrobit_dot_v1_dot_federation__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/corrobit.v1.Federation/Watch',
+            corrobit_dot_v1_dot_federation__pb2.WatchRequest.SerializeToString,
+            corrobit_dot_v1_dot_federation__pb2.Results.FromString,
             options,
             channel_credentials,
             insecure,

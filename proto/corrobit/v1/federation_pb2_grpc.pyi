@@ -44,12 +44,20 @@ class FederationStub:
     Welcome does not acknowledge, sends a snapshot, and goes on with batches and heartbeats.
 
     The stream ends with one of these, and a message that says what to do:
-      UNAUTHENTICATED     the certificate has expired or names no vendor    fix it first
+      UNAUTHENTICATED     the certificate has expired or is revoked         fix it first
       PERMISSION_DENIED   not this certificate's vendor, or not a member    fix it first
       INVALID_ARGUMENT    a message broke a rule of this file               fix it first
       ALREADY_EXISTS      a newer stream came with the same node number     do not dial again
+      RESOURCE_EXHAUSTED  past one of the vendor's limits                   dial again, backing off
       anything else       the coordinator is away, or heard nothing         dial again, backing off
     """
+    Report: _grpc.UnaryUnaryMultiCallable[_federation_pb2.ReportRequest, _federation_pb2.ReportResponse]
+    """The simple way in, for a node that keeps no stream. It returns once the changes are on disk,
+    and fails as Connect does. Wait for each answer before the next call; after a failure, call
+    again with the same changes and times.
+    """
+    Watch: _grpc.UnaryStreamMultiCallable[_federation_pb2.WatchRequest, _federation_pb2.Results]
+    """A vendor's results alone. The first message comes at once, and may be empty."""
 
 @_typing.type_check_only
 class FederationAsyncStub(FederationStub):
@@ -59,12 +67,20 @@ class FederationAsyncStub(FederationStub):
     Welcome does not acknowledge, sends a snapshot, and goes on with batches and heartbeats.
 
     The stream ends with one of these, and a message that says what to do:
-      UNAUTHENTICATED     the certificate has expired or names no vendor    fix it first
+      UNAUTHENTICATED     the certificate has expired or is revoked         fix it first
       PERMISSION_DENIED   not this certificate's vendor, or not a member    fix it first
       INVALID_ARGUMENT    a message broke a rule of this file               fix it first
       ALREADY_EXISTS      a newer stream came with the same node number     do not dial again
+      RESOURCE_EXHAUSTED  past one of the vendor's limits                   dial again, backing off
       anything else       the coordinator is away, or heard nothing         dial again, backing off
     """
+    Report: _aio.UnaryUnaryMultiCallable[_federation_pb2.ReportRequest, _federation_pb2.ReportResponse]  # type: ignore[assignment]
+    """The simple way in, for a node that keeps no stream. It returns once the changes are on disk,
+    and fails as Connect does. Wait for each answer before the next call; after a failure, call
+    again with the same changes and times.
+    """
+    Watch: _aio.UnaryStreamMultiCallable[_federation_pb2.WatchRequest, _federation_pb2.Results]  # type: ignore[assignment]
+    """A vendor's results alone. The first message comes at once, and may be empty."""
 
 class FederationServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -77,11 +93,31 @@ class FederationServicer(metaclass=_abc_1.ABCMeta):
         Welcome does not acknowledge, sends a snapshot, and goes on with batches and heartbeats.
 
         The stream ends with one of these, and a message that says what to do:
-          UNAUTHENTICATED     the certificate has expired or names no vendor    fix it first
+          UNAUTHENTICATED     the certificate has expired or is revoked         fix it first
           PERMISSION_DENIED   not this certificate's vendor, or not a member    fix it first
           INVALID_ARGUMENT    a message broke a rule of this file               fix it first
           ALREADY_EXISTS      a newer stream came with the same node number     do not dial again
+          RESOURCE_EXHAUSTED  past one of the vendor's limits                   dial again, backing off
           anything else       the coordinator is away, or heard nothing         dial again, backing off
         """
+
+    @_abc_1.abstractmethod
+    def Report(
+        self,
+        request: _federation_pb2.ReportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_federation_pb2.ReportResponse, _abc.Awaitable[_federation_pb2.ReportResponse]]:
+        """The simple way in, for a node that keeps no stream. It returns once the changes are on disk,
+        and fails as Connect does. Wait for each answer before the next call; after a failure, call
+        again with the same changes and times.
+        """
+
+    @_abc_1.abstractmethod
+    def Watch(
+        self,
+        request: _federation_pb2.WatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_federation_pb2.Results], _abc.AsyncIterator[_federation_pb2.Results]]:
+        """A vendor's results alone. The first message comes at once, and may be empty."""
 
 def add_FederationServicer_to_server(servicer: FederationServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

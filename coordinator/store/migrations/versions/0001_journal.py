@@ -75,6 +75,20 @@ def upgrade() -> None:
         Column("contact", Text),
     )
     op.create_table(
+        "enrolments",
+        Column("id", Text, primary_key=True),
+        Column("vendor", Text, nullable=False),
+        Column("node", Integer),
+        Column("scopes", Text, nullable=False),
+        Column("made", Double, nullable=False),
+        Column("by", Text, nullable=False),
+        Column("expires", Double, nullable=False),
+        Column("key", Text),
+        Column("revoked", Double),
+        Column("revoked_by", Text),
+        Column("version", Integer, nullable=False),
+    )
+    op.create_table(
         "outbox",
         Column("number", Serial, primary_key=True),
         Column("receiver", Text, nullable=False),
