@@ -109,7 +109,7 @@ class Incident:
 
     @property
     def names(self) -> set[str | None]:
-        """Every name that it has had. It reopens under any of them."""
+        """Every name that it has had."""
         return {self.failure, *self.former}
 
     @property
@@ -117,6 +117,11 @@ class Incident:
         if self.failure is None:
             return None
         return "probable" if self.exact_at is None else "exact"
+
+    def may_return_as(self, failure: str, signature: int) -> bool:
+        """Whether it has had this name, or might have, had its bits come one at a time."""
+        counted = self.bits if self.failure else 0
+        return failure in self.names or (signature != counted and not signature & ~counted)
 
     def backdated(self, settings: FederationFile) -> tuple[float, float] | None:
         """If its last spell came out of a backlog: the event times when it was due and ended.
