@@ -27,13 +27,13 @@ def fragments(
 
     from coordinator.federation.editing import Editor
     from coordinator.learning.fragments import merge, read
+    from coordinator.learning.revision import apply
 
     editor = Editor(path)
     before = editor.federation()
     revising.check_output(output, editor.path, force)
     revisions = merge(before, read(before, files))
-    for revision in revisions:
-        revision.apply(editor)
+    apply(revisions, editor)
     lines = revising.review(before, editor.federation(), revisions)
     if output:
         revising.save(editor, output)

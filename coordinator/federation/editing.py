@@ -4,12 +4,13 @@ PyYAML says where each value stands and writes the new ones. Loading and dumping
 even with a library that carries comments, would re-indent it and move them to other entries.
 """
 
+import copy
 import functools
 import json
 import operator
 import shutil
 import sys
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,47 +48,39 @@ class Editor:
 
     def get(self, place: Place) -> Any:
         """What is written there, with scalars as text. None if nothing is."""
-        data = Document.parse(self.text, self.path).data
+        data = _data(self.text, self.path)
         keys = _spelled(data, place)
-        return functools.reduce(operator.getitem, keys, data) if len(keys) == len(place) else None
+        found = functools.reduce(operator.getitem, keys, data) if len(keys) == len(place) else None
+        return copy.deepcopy(found)
 
     def set(self, place: Place, value: Any) -> None:
         """Write a value, making the levels above it as needed. None removes it."""
+        self.set_each([(place, value)])
+
+    def set_each(self, changes: Sequence[tuple[Place, Any]]) -> None:
+        """`set` many values in one pass over the file. No two may share a list or mapping."""
         # JSON parts what aliases share, so an edit that reaches two places fails the last check.
-        expected = json.loads(json.dumps(Document.parse(self.text, self.path).data))
-        keys = _spelled(expected, place)
-        exists = len(keys) == len(place)
-        if not exists:
-            if value is None:
-                return
-            above = functools.reduce(operator.getitem, keys, expected)
-            exists = not isinstance(above, dict | list)
-            keys += [] if exists else [place[len(keys)]]
-            for key in reversed(place[len(keys) :]):
-                value = {key: value}
-        value = json.loads(json.dumps(value))
-        holder = functools.reduce(operator.getitem, keys[:-1], expected)
-        if value is None:
-            del holder[keys[-1]]
-        elif exists or isinstance(holder, dict):
-            holder[keys[-1]] = value
-        else:
-            holder.append(value)
-        if not holder and len(keys) > 1:
-            self.set(keys[:-1], None)
+        expected = json.loads(json.dumps(_data(self.text, self.path)))
+        edits = [edit for change in changes if (edit := _change(expected, *change))]
+        if not edits:
             return
         try:
-            text = _Splice(self.text).put(keys, value)
-            worked = _as_text(Document.parse(text, self.path).data) == _as_text(expected)
+            text = _Splice(self.text).put_each(edits)
+            worked = _as_text(_data(text, self.path)) == _as_text(expected)
         except (yaml.YAMLError, InputError, LookupError):
             worked = False
-        if not worked:
+        if not worked and len(changes) > 1:
+            # One at a time, the change that is at fault gets the blame.
+            for change in changes:
+                self.set(*change)
+        elif not worked:
             raise InputError(
-                f"{'.'.join(map(str, place))} cannot be changed in place. "
+                f"{'.'.join(map(str, changes[0][0]))} cannot be changed in place. "
                 "Indent the file with spaces, and write this part out without anchors.",
                 self.path,
             )
-        self.text = text
+        else:
+            self.text = text
 
     def federation(self) -> Federation:
         """The federation as edited so far. Raises if it is not valid."""
@@ -111,8 +104,36 @@ class Editor:
         self._original = text
 
 
+@functools.lru_cache(1)
+def _data(text: str, path: Path) -> Any:
+    return Document.parse(text, path).data
+
+
+def _change(data: Any, place: Place, value: Any) -> tuple[list[Any], Any] | None:
+    """Make a change in the data, and give the keys and the value that make it in the text."""
+    keys = _spelled(data, place)
+    exists = len(keys) == len(place)
+    if not exists:
+        if value is None:
+            return None
+        above = functools.reduce(operator.getitem, keys, data)
+        exists = not isinstance(above, dict | list)
+        keys += [] if exists else [place[len(keys)]]
+        for key in reversed(place[len(keys) :]):
+            value = {key: value}
+    value = json.loads(json.dumps(value))
+    holder = functools.reduce(operator.getitem, keys[:-1], data)
+    if value is None:
+        del holder[keys[-1]]
+    elif exists or isinstance(holder, dict):
+        holder[keys[-1]] = value
+    else:
+        holder.append(value)
+    return _change(data, keys[:-1], None) if not holder and len(keys) > 1 else (keys, value)
+
+
 class _Splice:
-    """One edit of a text, by the positions of its nodes."""
+    """Edits of a text, by the positions of its nodes."""
 
     def __init__(self, text: str):
         self._text = text
@@ -120,8 +141,15 @@ class _Splice:
         for line in text.split("\n"):
             self._starts.append(self._starts[-1] + len(line) + 1)
 
-    def put(self, keys: list[Any], value: Any) -> str:
-        holder = yaml.compose(self._text, yaml.CSafeLoader)
+    def put_each(self, edits: list[tuple[list[Any], Any]]) -> str:
+        root, parts, done = yaml.compose(self._text, yaml.CSafeLoader), [], 0
+        for start, end, text in sorted(self._put(root, *edit) for edit in edits):
+            parts += [self._text[done:start], text]
+            done = end
+        return "".join(parts) + self._text[done:]
+
+    def _put(self, holder: Any, keys: list[Any], value: Any) -> tuple[int, int, str]:
+        """From where to where the text is replaced, and by what."""
         for key in keys[:-1]:
             holder = _entries(holder)[key][1]
         key, entries, flow = keys[-1], _entries(holder), holder.flow_style
@@ -134,27 +162,24 @@ class _Splice:
         if key not in entries:
             if not entries:
                 end = self._end(holder) - 1
-                return self._replace(end, end, written)
+                return end, end, written
             end = self._end(list(entries.values())[-1][1])
             if flow:
-                return self._replace(end, end, f", {written}")
+                return end, end, f", {written}"
             end = self._text.index("\n", end)
             gap = "\n" if len(keys) == 1 else ""
-            return self._replace(end, end, f"{gap}\n{indent}{'' if label else '- '}{written}")
+            return end, end, f"{gap}\n{indent}{'' if label else '- '}{written}"
 
         start, end = self._at(entries[key][0].start_mark), self._end(entries[key][1])
         if value is not None:
-            return self._replace(start, end, written)
+            return start, end, written
         if not flow:
             start, end = self._text.rfind("\n", 0, start) + 1, self._text.index("\n", end) + 1
         elif key == next(iter(entries)):
             end = self._text.index(",", end) + 1
         else:
             start = self._text.rindex(",", 0, start)
-        return self._replace(start, end, "")
-
-    def _replace(self, start: int, end: int, text: str) -> str:
-        return self._text[:start] + text + self._text[end:]
+        return start, end, ""
 
     def _at(self, mark: Any) -> int:
         return int(self._starts[mark.line] + mark.column)

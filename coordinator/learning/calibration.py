@@ -4,7 +4,7 @@ from coordinator.federation.editing import Editor
 from coordinator.learning import noise
 from coordinator.learning.observing import Observations
 from coordinator.learning.proposals import propose
-from coordinator.learning.revision import Revision
+from coordinator.learning.revision import Revision, apply
 
 
 def calibrate(
@@ -12,8 +12,7 @@ def calibrate(
 ) -> tuple[list[Revision], list[noise.Estimate]]:
     """Only rates and bits' names reach the file. No example is ever trained on."""
     revisions = propose(editor.federation(), found) if signatures else []
-    for revision in revisions:
-        revision.apply(editor)
+    apply(revisions, editor)
     estimates = noise.estimate(editor.federation(), found)
     noise.write(estimates, editor, found.is_complete)
     return revisions, estimates

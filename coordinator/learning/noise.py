@@ -69,12 +69,12 @@ def write(estimates: list[Estimate], editor: Editor, is_complete: bool) -> None:
     for it in estimates:
         sections.setdefault(it.failure, {}).setdefault(it.noise, {})[it.bit] = it.rate
     strays = sections.pop(None).get("stray", {})
-    if is_complete:
-        editor.set(("rates", "stray"), strays or None)
-    for bit, rate in () if is_complete else strays.items():
-        editor.set(("rates", "stray", bit), rate)
-    for failure, rates in sections.items():
-        editor.set(("failures", failure or "", "rates"), rates)
+    editor.set_each(
+        [(("failures", name or "", "rates"), rates) for name, rates in sections.items()]
+    )
+    if is_complete or strays:
+        earlier = None if is_complete else editor.federation().settings.rates
+        editor.set(("rates", "stray"), (earlier.stray if earlier else {}) | strays or None)
 
 
 def _vectors(

@@ -1,11 +1,12 @@
 """A change to one signature, for a person to review."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from coordinator.federation import Failure, Federation
 from coordinator.federation.editing import Editor
 from coordinator.federation.file import AWAITED
+from corrobit.config import Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +36,14 @@ class Revision:
         reasons = (*self.reasons, reason)
         return replace(self, present=lists["present"], absent=lists["absent"], reasons=reasons)
 
-    def apply(self, editor: Editor) -> None:
-        place: tuple[str | int, ...] = ("failures", self.failure, "signatures")
-        if isinstance(editor.get(place), list):
-            place += (self.number,)
-        editor.set((*place, "present"), list(self.present) or AWAITED)
-        if list(self.absent) != (editor.get((*place, "absent")) or []):
-            editor.set((*place, "absent"), list(self.absent) or None)
+
+def apply(revisions: Sequence[Revision], editor: Editor) -> None:
+    present, absent = [], []
+    for it in revisions:
+        place: Place = ("failures", it.failure, "signatures")
+        place = (*place, it.number) if isinstance(editor.get(place), list) else place
+        present.append(((*place, "present"), list(it.present) or AWAITED))
+        if list(it.absent) != (editor.get((*place, "absent")) or []):
+            absent.append(((*place, "absent"), list(it.absent) or None))
+    editor.set_each(present)
+    editor.set_each(absent)

@@ -6,6 +6,7 @@ import pytest
 from coordinator.federation import Federation
 from coordinator.federation.editing import Editor
 from coordinator.learning.fragments import merge, read
+from coordinator.learning.revision import apply
 from corrobit.errors import InputError
 from tests.support import run
 from vendor_node.settings import NodeSettings
@@ -47,8 +48,7 @@ def merged(folder, **failures):
         for vendor, its in failures.items()
     ]
     before = editor.federation()
-    for revision in merge(before, read(before, files)):
-        revision.apply(editor)
+    apply(merge(before, read(before, files)), editor)
     return editor
 
 
