@@ -65,8 +65,8 @@ def _require_both_kinds(task: Task, summary: Summary) -> None:
         if not failing:
             raise InputError(
                 f'no reading falls inside a ticket for "{failure}", leaving aside the latest '
-                "tickets, which are kept for the check. Give a longer history, check the tickets' "
-                "time zone, or add --lead if they mark only a moment."
+                "tickets, which are kept for the check. Check its spelling and the tickets' time "
+                "zone, give a longer history, or add --lead if they mark only a moment."
             )
         if failing == summary.rows:
             fix = "Add readings from healthy times, and close the tickets that have no end."

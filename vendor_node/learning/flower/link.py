@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 import signal
 import socket
 import ssl
@@ -32,7 +33,8 @@ def serve(link: Link) -> None:
         listener = socket.create_server(address, family=family)
     except OSError as error:
         fix = "Stop what uses it, or change `listen` in link.yaml."
-        raise UnavailableError(f"cannot listen on {address}: {error.strerror}. {fix}") from None
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise UnavailableError(f"cannot listen on {address}: {cause}. {fix}") from None
     superlink = Address("127.0.0.1", spare_port())
     with listener, suppress(asyncio.CancelledError, KeyboardInterrupt):
         _prepare(link, superlink)

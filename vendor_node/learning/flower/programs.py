@@ -2,11 +2,12 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def start_flwr(link: Link, *arguments: object) -> "subprocess.Popen[str]":
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
+        process_group=0,
     )
 
 
@@ -55,14 +57,16 @@ def flwr(link: Link, command: str, subject: object, *options: object) -> dict[st
 
 @contextmanager
 def ending(process: "subprocess.Popen[str]") -> Iterator[None]:
+    """For one that leads a process group. Nothing that it started outlives the block."""
     try:
         yield
     finally:
         process.terminate()
-        try:
+        # A SuperNode keeps trying to take leave of a dead link, and its children of a dead node.
+        with suppress(subprocess.TimeoutExpired):
             process.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:  # A SuperNode keeps trying to take leave of a dead link.
-            process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def spare_port() -> int:

@@ -51,5 +51,6 @@ def _run_supernode(site: Site, path: Path) -> None:
         f"--port={spare_port()}",
         f"--node-config=site={json.dumps(str(path.absolute()), ensure_ascii=False)}",
     ]
-    with subprocess.Popen(command, env=environment(site.home), text=True) as node, ending(node):
+    node = subprocess.Popen(command, env=environment(site.home), text=True, process_group=0)
+    with node, ending(node):
         node.wait()
