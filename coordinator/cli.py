@@ -9,6 +9,7 @@ from coordinator.commands import (
     fragments,
     incidents,
     migrate,
+    netbox,
     operate,
     serve,
     setup,
@@ -54,6 +55,7 @@ app = cli.program(
         tokens.revoke,
         serve.backup,
         migrate.migrate,
+        netbox.netbox,
     ],
 )
 

@@ -3,6 +3,7 @@
 import getpass
 import http.client
 import json
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -33,9 +34,7 @@ class Client:
             "Content-Type": "application/json",
             "Corrobit-User": quote(getpass.getuser()),
         }
-        connection = http.client.HTTPConnection(
-            urlsplit(contact.url).netloc, timeout=_TIMEOUT_SECONDS
-        )
+        connection = _connect(contact)
         try:
             connection.request(method, target, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
@@ -57,6 +56,15 @@ class Client:
             f"no coordinator is running on {self._state}. "
             f"Start it with `corrobit serve {self._federation}`, or pass --federation."
         )
+
+
+def _connect(contact: Contact) -> http.client.HTTPConnection:
+    url = urlsplit(contact.url)
+    if url.scheme == "http":
+        return http.client.HTTPConnection(url.netloc, timeout=_TIMEOUT_SECONDS)
+    trust = ssl.create_default_context()
+    trust.load_verify_locations(cadata=contact.authority)
+    return http.client.HTTPSConnection(url.netloc, timeout=_TIMEOUT_SECONDS, context=trust)
 
 
 def _state_folder(federation: Path) -> Path:

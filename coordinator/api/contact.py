@@ -15,6 +15,8 @@ class Contact(NamedTuple):
     nodes: str
     """The address that nodes dial."""
     console: str = ""
+    authority: str = ""
+    """The federation's certificate, which vouches for a `url` on another machine."""
 
     @classmethod
     def read(cls, state: Path) -> "Contact | None":

@@ -21,7 +21,6 @@ PAGE = 50
 _SYMPTOMS_SHOWN = 8
 _ROWS_PER_CHUNK = 500
 _COLUMNS = "id failure scope severity match opened resolved outcome cause paged acknowledged_by"
-_FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}")
 
 
 class Filter(BaseModel):
@@ -125,11 +124,5 @@ def as_csv(incidents: Iterable[Summary], archive: Archive) -> Iterator[str]:
 
 def _lines(rows: Iterable[list[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_inert, row) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(inert, row) for row in rows)
     return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell

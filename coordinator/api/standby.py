@@ -1,22 +1,13 @@
 """The HTTP face of a replica that is not active: it says why, and points to the one that is."""
 
-import contextlib
-from collections.abc import Iterator
 
-import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
 from coordinator.api.contact import Contact
+from coordinator.api.listener import Listener
 from coordinator.service.site import Site
-from corrobit.address import Address
-
-
-class _Uvicorn(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
 
 
 class Standby:
@@ -24,23 +15,8 @@ class Standby:
         self.active: Contact | None = None
         self.problem: str | None = None
         """Why the database cannot be asked."""
-        self._site = site
-        self.url = f"http://{Address(*site.http.getsockname()[:2])}"
-        config = uvicorn.Config(
-            self._app(),
-            log_config=None,
-            access_log=False,
-            lifespan="off",
-            ws="none",
-            timeout_graceful_shutdown=1,
-        )
-        self._server = _Uvicorn(config)
-
-    async def run(self) -> None:
-        await self._server.serve([self._site.http])
-
-    def stop(self) -> None:
-        self._server.should_exit = True
+        self._console = site.console_url
+        self.listener = Listener(site, self._app())
 
     def _app(self) -> FastAPI:
         app, registry = FastAPI(openapi_url=None), CollectorRegistry()
@@ -62,9 +38,9 @@ class Standby:
 
         @app.api_route("/{_:path}", methods=["GET", "POST", "PUT", "DELETE"])
         async def point(request: Request) -> Response:
-            if self.active and self.active.url != self.url:
+            if self.active and self.active.console != self._console:
                 query = f"?{request.url.query}" if request.url.query else ""
-                return RedirectResponse(f"{self.active.url}{request.url.path}{query}")
+                return RedirectResponse(f"{self.active.console}{request.url.path}{query}")
             # Nobody has logged in, so the database's name stays in the log.
             cause = "The database does not answer" if self.problem else "A takeover is under way"
             return JSONResponse({"detail": f"{cause}, so no coordinator is active here."}, 503)

@@ -8,15 +8,21 @@ from coordinator.engine.entries import Silenced
 from coordinator.service.coordinator import Coordinator
 from corrobit.times import format_time
 
+_MOST_LISTED = 1000
+
 
 def status(coordinator: Coordinator) -> Status:
     state = coordinator.engine.state
     failures = [incident.failure for incident in state.board if incident.is_open]
+    covered = {id for id, it in state.intake.scopes.items() if it.known or it.lost}
+    uncovered = [scope for scope in state.federation.scopes if scope not in covered]
     return {
         "federation": state.federation.name,
         "started": format_time(coordinator.started),
         "store_error": coordinator.recorder.failure,
         "scopes": len(state.federation.scopes),
+        "uncovered": len(uncovered),
+        "some_uncovered": uncovered[:_MOST_LISTED],
         "open_incidents": len(failures) - failures.count(None),
         "unknown_patterns": failures.count(None),
         "nodes": list(_nodes(coordinator)),

@@ -138,6 +138,9 @@ class Status(TypedDict):
     started: str
     store_error: str | None
     scopes: int
+    uncovered: int
+    """Scopes that no node watches, so that nothing there can ever be named."""
+    some_uncovered: list[str]
     open_incidents: int
     unknown_patterns: int
     nodes: list[NodeStatus]

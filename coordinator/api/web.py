@@ -1,11 +1,6 @@
 """The HTTP server: the API and the console behind a login, and health in the open."""
 
-import asyncio
-import contextlib
-from collections.abc import Iterator
-from typing import Any
 
-import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -16,6 +11,7 @@ from coordinator.api.access import Access, UnknownCallerError
 from coordinator.api.contact import Contact
 from coordinator.api.desk import Desk, NotFoundError
 from coordinator.api.limits import BodyLimit
+from coordinator.api.listener import Listener
 from coordinator.console import pages
 from coordinator.service.coordinator import Coordinator
 from coordinator.service.metrics import Metrics
@@ -24,21 +20,6 @@ from corrobit.address import Address
 from corrobit.errors import CorrobitError, InputError, RefusedError
 
 _STATUS = {UnknownCallerError: 401, RefusedError: 403, NotFoundError: 404, InputError: 400}
-_HEADERS = [
-    (
-        "Content-Security-Policy",
-        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    ),
-    ("X-Content-Type-Options", "nosniff"),
-    ("Referrer-Policy", "no-referrer"),
-    ("Cache-Control", "no-store"),
-]
-
-
-class _Uvicorn(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # The coordinator decides when to stop.
 
 
 class WebServer:
@@ -46,41 +27,16 @@ class WebServer:
         self._site = site = coordinator.site
         self.nodes, self.url = nodes, site.console_url
         self._access = Access(coordinator.passes, (site.https or site.http).getsockname()[1])
-        app = _app(coordinator, self._access)
-        self._servers = {site.http: _server(app)}
-        if site.https and site.https_files:
-            certificate, key = site.https_files
-            self._servers[site.https.dup()] = _server(
-                app, ssl_certfile=certificate, ssl_keyfile=key
-            )
+        self._listener = Listener(site, _app(coordinator, self._access))
+        self.stop = self._listener.stop
 
     async def run(self) -> None:
-        local = f"http://{Address(*self._site.http.getsockname()[:2])}"
-        Contact(local, self._access.owners_token, str(self.nodes), self.url).write(self._site.state)
+        token, state = self._access.owners_token, self._site.state
+        Contact(self._listener.local_url, token, str(self.nodes), self.url).write(state)
         try:
-            await asyncio.gather(*(it.serve([socket]) for socket, it in self._servers.items()))
+            await self._listener.run()
         finally:
-            Contact.remove(self._site.state)
-
-    def stop(self) -> None:
-        for server in self._servers.values():
-            server.should_exit = True
-
-
-def _server(app: FastAPI, **tls: Any) -> _Uvicorn:
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        headers=_HEADERS,
-        lifespan="off",
-        ws="none",
-        timeout_keep_alive=20,
-        timeout_graceful_shutdown=1,
-        **tls,
-    )
-    return _Uvicorn(config)
+            Contact.remove(state)
 
 
 def _app(coordinator: Coordinator, access: Access) -> FastAPI:

@@ -39,6 +39,7 @@ def backtest(
     from coordinator.classifier.namer import models_of
     from coordinator.federation import Federation
     from coordinator.learning import backtest, scoring
+    from coordinator.store.database import place_of
 
     after = Federation.load(path)
     if plot:
@@ -46,7 +47,7 @@ def backtest(
             fix = f"Name a file ending in {', '.join(_PICTURES)} in a folder that exists."
             raise InputError(f"cannot take the plot. {fix}", plot)
         from coordinator.learning import plots
-    with revising.past(store or after.settings.state, since, until, timezone) as history:
+    with revising.past(store or place_of(after.settings), since, until, timezone) as history:
         before = Federation.load(against) if against else history.federation()
         truth = tickets and revising.truth_in(tickets, [after, before], timezone, slack)
         namers = (revising.trained(it, models_of(after)) for it in (before, after))

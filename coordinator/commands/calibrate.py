@@ -35,11 +35,12 @@ def calibrate(
     from coordinator.learning import calibration
     from coordinator.learning.observing import observe
     from coordinator.learning.truth import Truth
+    from coordinator.store.database import place_of
 
     editor = Editor(path)
     before = editor.federation()
     revising.check_output(output, editor.path, force)
-    with revising.past(store or before.settings.state, since, until, timezone) as history:
+    with revising.past(store or place_of(before.settings), since, until, timezone) as history:
         versions = [before, history.federation()]
         truth = Truth(slack=parse_duration(slack))
         if tickets:

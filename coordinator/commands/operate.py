@@ -28,6 +28,9 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     if it["store_error"]:
         print(f"The store is failing, so nothing is acknowledged or paged: {it['store_error']}")
     _print_kept(it["kept"])
+    if it["uncovered"]:
+        some = " ".join(it["some_uncovered"][:10]) + (" ..." if it["uncovered"] > 10 else "")
+        print(f"No node covers {it['uncovered']:,} of the scopes: {some}")
     print()
     print_table(
         ["node", "state", "scopes", "last contact", "clock behind", "certificate until"],
@@ -73,6 +76,8 @@ def silence(
     as_json: JsonFlag = False,
 ) -> None:
     """Hold back pages, now or for a planned window. What is still open at its end pages then."""
+    if duration and duration.strip()[-1:].isdigit():
+        raise InputError(f"--for {duration} has no unit. Write it like 30m or 2h.")
     body = {"scope": scope, "failure": failure, "duration": duration, "comment": comment}
     body |= {
         key: it and format_time(parse_time(it)) for key, it in [("start", start), ("end", end)]

@@ -41,7 +41,9 @@ Slack = Annotated[
 
 
 @contextlib.contextmanager
-def past(store: Path, since: str | None, until: str | None, timezone: str) -> Iterator["History"]:
+def past(
+    store: Path | str, since: str | None, until: str | None, timezone: str
+) -> Iterator["History"]:
     from coordinator.learning.history import History
 
     start = _moment(since, timezone) if since else -math.inf
@@ -50,7 +52,7 @@ def past(store: Path, since: str | None, until: str | None, timezone: str) -> It
         if history.start >= history.end:
             whole = History(history.archive)
             stored = f"It has {period(whole.start, whole.end)}." if whole.end else "It is empty."
-            raise InputError(f"has no bits from that period. {stored}", store)
+            raise InputError(f"the store has no bits from that period. {stored}")
         yield history
 
 

@@ -1,12 +1,13 @@
 """What nodes say, applied to the scopes. This is the hot path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from coordinator.engine.entries import Reported
 from coordinator.engine.join import Node, NodeView, ScopeBits
 from coordinator.federation import Federation
 from coordinator.federation.scopes import MAX_ID_LENGTH
+from corrobit.bits import mask_of
 from corrobit.v1 import federation_pb2 as pb
 
 _UNKNOWN, _ONE = pb.VALUE_UNKNOWN, pb.VALUE_ONE
@@ -17,6 +18,8 @@ class SetAside(NamedTuple):
 
     scope: str | None = None
     bit: int | None = None
+    revision: int | None = None
+    """Of the bit, where that is what the federation lacks."""
 
 
 class Examiner(Protocol):
@@ -61,7 +64,9 @@ class Intake:
         width = self._federation.layout.widths[node.vendor]
         in_snapshot = entry.batch.snapshot != pb.SNAPSHOT_NONE
         views, examine = node.views, self.examiner.examine
-        set_aside: set[SetAside] = set()
+        set_aside = self._unaccepted(node.vendor, entry.batch.revisions, width)
+        held = mask_of(it.bit for it in set_aside if it.bit is not None)
+        barred = held | -1 << width
         late: dict[ScopeBits, float] = {}
         # Neighbouring rows with one scope and time are one event, so each waits for the next.
         unexamined, moment = None, now
@@ -73,12 +78,14 @@ class Intake:
                     set_aside.add(SetAside(scope=id[:MAX_ID_LENGTH]))
                     continue
                 view = self.view(node, id)
-            if bits >> width:
-                set_aside.add(SetAside(bit=bits.bit_length() - 1))
-                bits &= (1 << width) - 1
             scope = view.scope
             if unexamined is not None and (scope is not unexamined or time != moment):
                 examine(unexamined, moment, now)
+            if bits & barred:
+                if bits >> width:
+                    set_aside.add(SetAside(bit=bits.bit_length() - 1))
+                view.lose((bits & held) << offset, now)
+                bits &= ~barred
             bits <<= offset
             if in_snapshot:
                 view.restated |= bits
@@ -107,6 +114,14 @@ class Intake:
     def forget(self, node: Node, now: float) -> None:
         del self.nodes[node.vendor, node.number]
         self._revise(node, now, NodeView.withdraw)
+
+    def _unaccepted(self, vendor: str, sent: Mapping[int, int], width: int) -> set[SetAside]:
+        accepted = self._federation.settings.vendors[vendor].revisions
+        return {
+            SetAside(bit=bit, revision=sent.get(bit, 0))
+            for bit in (*sent, *accepted)
+            if bit < width and sent.get(bit, 0) != accepted.get(bit, 0)
+        }
 
     def _revise(self, node: Node, now: float, revise: Callable[[NodeView], None]) -> None:
         for view in node.views.values():

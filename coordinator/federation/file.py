@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
 from coordinator.classifier.settings import ClassifierSettings, Noise, Rate
 from coordinator.delivery.settings import DeliverySettings
@@ -46,6 +46,8 @@ Endpoint = Annotated[str, AfterValidator(lambda text: str(Address.parse(text)))]
 
 class VendorEntry(Model):
     bits: int = Field(ge=1, le=MAX_VENDOR_BITS)
+    revisions: dict[NonNegativeInt, NonNegativeInt] = Field(default_factory=dict)
+    """By bit: the revision of its meaning that the operator has accepted. 0 if left out."""
     limits: Limits = Field(default_factory=Limits)
 
 

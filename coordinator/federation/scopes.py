@@ -117,13 +117,13 @@ def _scope(row: dict[str, str]) -> Scope:
         id=check_id(row["scope"]),
         kind=keyword(row.get("kind", "")) or None,
         depends_on=tuple(row.get("depends_on", "").split()),
-        latitude=_degrees(row, "latitude", 90),
-        longitude=_degrees(row, "longitude", 180),
+        latitude=degrees(row, "latitude", 90),
+        longitude=degrees(row, "longitude", 180),
         extra=tuple((name, cell) for name, cell in row.items() if cell and name not in _COLUMNS),
     )
 
 
-def _degrees(row: dict[str, str], column: str, limit: int) -> float | None:
+def degrees(row: dict[str, str], column: str, limit: int) -> float | None:
     if not (cell := row.get(column)):
         return None
     try:

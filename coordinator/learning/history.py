@@ -46,17 +46,16 @@ class History:
     @classmethod
     @contextlib.contextmanager
     def open(
-        cls, store: Path, since: float = -math.inf, until: float = math.inf
+        cls, store: database.Place, since: float = -math.inf, until: float = math.inf
     ) -> Iterator["History"]:
-        """From a state folder, or from a backup."""
-        path = store / database.FILE_NAME if store.is_dir() else store
-        if not path.is_file():
+        """From a coordinator's store, or from a backup."""
+        if isinstance(store, Path) and not database.file_at(store).is_file():
             raise InputError(
                 "holds no stored bits. Run `corrobit serve` for a while, or make some from "
                 "recorded logs with `corrobit-sim replay --store FOLDER` and give --store FOLDER.",
                 store,
             )
-        engine = database.connect_to_read(path)
+        engine = database.connect_to_read(store)
         try:
             yield cls(Archive(engine), since, until)
         finally:

@@ -161,7 +161,10 @@ class Nodes(federation_pb2_grpc.FederationServicer):
                 f"Another node connected as {older.name}. "
                 "Give each of a vendor's nodes its own `node:` number."
             )
-            if key in self.sessions:
+            if key in self.sessions and older.epoch == epoch:
+                # It is the same node, and the Hello that came last may be the stale one.
+                older.call.end(StatusError(grpc.StatusCode.UNAVAILABLE, "It has dialled again."))
+            elif key in self.sessions:
                 older.call.end(StatusError(grpc.StatusCode.ALREADY_EXISTS, message))
         self.latest[key] = reporter
         reporter.join()
@@ -209,6 +212,7 @@ def _batch_of(request: pb.ReportRequest, now: float) -> pb.Batch:
         values=[change.value for change in changes],
         times=[change.time or arrival for change in changes],
         snapshot=pb.SNAPSHOT_END if request.snapshot else pb.SNAPSHOT_NONE,
+        revisions=request.revisions,
     )
 
 

@@ -2,12 +2,10 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import itertools
 import json
 import logging
 import signal
-from collections.abc import Iterator
 from pathlib import Path
 
 from coordinator.api.contact import Contact
@@ -40,18 +38,7 @@ class Replica:
 
     async def run(self) -> None:
         try:
-            while await self._stand_by():
-                try:
-                    with (
-                        Tenure.of(self._lease, self._site.state) as tenure,
-                        self._own_site() as site,
-                    ):
-                        await lead(
-                            self._path, self._federation, site, self._signals, tenure, self._resumes
-                        )
-                    return
-                except (FencedError, UnavailableError) as error:
-                    log.warning("no longer active: %s", error)
+            while await self._stand_by() and not await self._lead():
                 self._resumes = True
                 self._read_file()
                 await asyncio.sleep(_PAUSE_AFTER_LEADING)
@@ -60,30 +47,37 @@ class Replica:
             if self._store:
                 self._store.close()
 
+    async def _lead(self) -> bool:
+        """True if told to stop, or False if the lease or the database was lost."""
+        site = self._site
+        try:
+            with Tenure.of(self._lease, site.state) as tenure:
+                await lead(self._path, self._federation, site, self._signals, tenure, self._resumes)
+        except (FencedError, UnavailableError) as error:
+            log.warning("no longer active: %s", error)
+            return False
+        return True
+
     async def _stand_by(self) -> bool:
         """True once the lease is ours, or False if told to stop."""
-        with self._own_site() as site:
-            standby = Standby(site)
-            serving = asyncio.create_task(standby.run())
-            try:
-                for poll in itertools.count():
-                    try:
-                        if await asyncio.to_thread(self._poll, standby, poll):
-                            break
-                    except UnavailableError as error:
-                        self._announce(standby, None, str(error))
-                    with contextlib.suppress(TimeoutError):
-                        if (
-                            await asyncio.wait_for(self._signals.get(), _POLL_SECONDS)
-                            != signal.SIGHUP
-                        ):
-                            return False
-                        self._read_file()
-                return True
-            finally:
-                standby.stop()
-                await serving
-                Contact.remove(site.state)
+        standby = Standby(self._site)
+        serving = asyncio.create_task(standby.listener.run())
+        try:
+            for poll in itertools.count():
+                try:
+                    if await asyncio.to_thread(self._poll, standby, poll):
+                        break
+                except UnavailableError as error:
+                    self._announce(standby, None, str(error))
+                with contextlib.suppress(TimeoutError):
+                    if await asyncio.wait_for(self._signals.get(), _POLL_SECONDS) != signal.SIGHUP:
+                        return False
+                    self._read_file()
+            return True
+        finally:
+            standby.listener.stop()
+            await serving
+            Contact.remove(self._site.state)
 
     def _poll(self, standby: Standby, number: int) -> bool:
         if self._store is None or number % _WARM_EVERY_POLLS == 0:
@@ -114,20 +108,16 @@ class Replica:
             return
         standby.active, standby.problem = active, problem
         if active:
-            log.info("standing by for the active replica at %s", active.url)
-            active.write(self._site.state)
+            log.info("standing by for the active replica at %s", active.console)
+            # Commands that are run here then reach the active replica.
+            authority = self._site.credentials.authority.decode() if self._site.credentials else ""
+            active._replace(url=active.console, authority=authority).write(self._site.state)
         elif problem:
             log.error("waiting for the database: %s", problem)
-            Contact(standby.url, "", "").write(self._site.state)
+            Contact(standby.listener.local_url, "none", "").write(self._site.state)
 
     def _read_file(self) -> None:
         try:
             self._federation = Federation.load(self._path)
         except CorrobitError as error:
             log.error("the file's old settings stay in force: %s", error)
-
-    @contextlib.contextmanager
-    def _own_site(self) -> Iterator[Site]:
-        """A web server closes the socket that it is given, and the port must stay ours."""
-        with self._site.http.dup() as http:
-            yield dataclasses.replace(self._site, http=http)

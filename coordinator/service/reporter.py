@@ -99,6 +99,7 @@ def _without(batch: pb.Batch, scopes: set[str]) -> pb.Batch:
         values=[batch.values[row] for row in kept],
         times=[batch.times[row] for row in kept],
         snapshot=batch.snapshot,
+        revisions=batch.revisions,
     )
 
 
@@ -116,6 +117,13 @@ def _refusal(change: SetAside, vendor: str, width: int) -> pb.Refusal:
         message = (
             f"The federation has no scope {change.scope!r}. Use an id from the operator's "
             f"`corrobit handout {vendor}`, or ask the operator to add it."
+        )
+    elif change.revision is not None:
+        code = grpc.StatusCode.FAILED_PRECONDITION
+        message = (
+            f"{vendor}.{change.bit} is unknown, as its revision {change.revision} is not the "
+            "accepted one. The operator accepts it in federation.yaml, under the vendor: "
+            f"`revisions: {{{change.bit}: {change.revision}}}`."
         )
     else:
         code = grpc.StatusCode.OUT_OF_RANGE

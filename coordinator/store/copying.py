@@ -21,6 +21,8 @@ def backup(source: Place, target: Path) -> None:
     """Write a consistent SQLite file, also while a coordinator is writing."""
     if target.exists():
         raise InputError("exists already. Pick a new name.", target)
+    if not target.parent.is_dir():
+        raise InputError("is no folder. Make it, or pick another place.", target.parent)
     partial = target.with_name(f"{target.name}.partial")
     partial.unlink(missing_ok=True)
     partial.touch(mode=0o600)

@@ -14,6 +14,7 @@ from corrobit.text import read_text
 
 MAX_BYTES = 256 * 2**20
 _HEADER_WITHIN_LINES = 50
+_FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}")
 _SEPARATORS = ",;\t|"
 
 
@@ -107,3 +108,9 @@ def column_names(headings: Iterable[str], synonyms: Mapping[str, str]) -> list[s
 def _headings(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
     return [cell.strip().strip('"') for cell in cells]
+
+
+def inert(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell

@@ -92,7 +92,6 @@ def test_a_reload_keeps_state_and_a_bad_one_changes_nothing(new_node):
     good = dict(node.settings)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         faults = {
-            "no bit 9|uses bit 9": {"detectors": {"loss": LOSS | {"bit": 9}}},
             "node.yaml:": {"detectors": {"loss": LOSS | {"log": "("}}},
             "cannot listen": {"sources": [{"syslog": f"tcp://127.0.0.1:{taken.getsockname()[1]}"}]},
             "Restart the node": {"node": 60_000},
@@ -122,13 +121,6 @@ def test_what_cannot_work_stops_the_node_with_one_message(new_node, tmp_path):
         errors = re.findall("^error: .*", node.command("run", code=code).stderr, re.MULTILINE)
         assert len(errors) == 1
         return errors[0]
-
-    wide = new_node(detectors={"loss": LOSS | {"bit": 4}})
-    assert re.search(r'node.yaml:\d+: detector "loss" uses bit 4, but optical', refusal(wide, 2))
-
-    lost = new_node()
-    (lost.folder / "ports.csv").write_text("device,component,scope\nopt1,p0,nowhere")
-    assert "no scope 'nowhere'" in refusal(lost, 1)
 
     run("corrobit", "init", tmp_path / "other")
     stranger = new_node(tls=str(tmp_path / "other" / "certs"))

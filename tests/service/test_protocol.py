@@ -94,7 +94,7 @@ def test_bytes_that_are_no_message_end_only_their_own_stream(running):
 def test_a_newer_stream_replaces_an_older_one_with_the_same_number(running):
     with (
         running.stream("power", node=3) as older,
-        running.stream("power", node=3),
+        running.stream("power", node=3, epoch=2),
         pytest.raises(grpc.RpcError, match="its own `node:` number"),
     ):
         older.read()

@@ -75,6 +75,8 @@ def decode(sent: float, data: bytes) -> dict[str, Any]:
     if kind == "batch":
         snapshot = pb.Snapshot.Name(message.batch.snapshot).removeprefix("SNAPSHOT_").lower()
         fields: dict[str, Any] = {"sequence": message.batch.sequence, "snapshot": snapshot}
+        if message.batch.revisions:
+            fields["revisions"] = dict(sorted(message.batch.revisions.items()))
         fields["changes"] = [
             {
                 "scope": scope,

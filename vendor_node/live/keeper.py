@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from corrobit.bits import Change
+from corrobit.bits import Change, mask_of
 from vendor_node.live.lasting import LastingMonitor
+from vendor_node.live.raised import Raised
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
 from vendor_node.live.tasks import doze
@@ -31,6 +32,7 @@ class Keeper:
             for source, value in state.db.execute("SELECT * FROM bookmarks")
         }
         self.changes = 0
+        self._raised = Raised(state)
         self._stirred = asyncio.Event()
         self._adopted = False
         self._unsaved: set[str] = set()
@@ -48,6 +50,10 @@ class Keeper:
         for name, count in self.monitor.counters.totals().items():
             setattr(monitor.counters, name, count)
         self.monitor, self._adopted = monitor, True
+        self._spool.revisions = monitor.settings.revisions
+        scopes, bits = monitor.inventory.devices_at, mask_of(monitor.settings.bits())
+        if withdrawals := self._raised.withdrawals(scopes, bits, now):
+            self._save(withdrawals)
 
     def stir(self, source: str) -> None:
         """A source has told the monitor something."""
@@ -86,8 +92,10 @@ class Keeper:
 
     def _save(self, changes: list[Change], snapshot: list[Change] | None = None) -> None:
         self._spool.add(changes)
+        self._raised.note(changes)
         if snapshot is not None:
             self._spool.add_snapshot(snapshot)
+            self._raised.note(snapshot)
         self.monitor.save(self._state.db)
         bookmarks = [(source, json.dumps(self.bookmarks[source])) for source in self._unsaved]
         self._state.db.executemany("REPLACE INTO bookmarks VALUES (?, ?)", bookmarks)

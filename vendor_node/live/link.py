@@ -113,9 +113,6 @@ class Link:
         self._heartbeat = 0.0
         self._said: set[str] = set()
         self.acknowledged = 0
-        # The batches of the first snapshot, until one has been accepted whole.
-        self._trial: range | None = range(0)
-        self._early_refusals: list[str] = []
 
     def wake(self) -> None:
         """The spool has new batches, and they are committed."""
@@ -206,18 +203,11 @@ class Link:
                 heartbeat = pb.Heartbeat(time=wire.microseconds(time.time()))
                 await self._write(stream, pb.NodeMessage(heartbeat=heartbeat).SerializeToString())
                 beat = time.monotonic() + self._heartbeat
-            batch = self._spool.after(sent)
-            if batch and not self._is_held(batch[0], sent):
+            if batch := self._spool.after(sent):
                 sent, message = batch
                 await self._write(stream, message)
             else:
                 await doze(self._work, beat - time.monotonic())
-
-    def _is_held(self, sequence: int, sent: int) -> bool:
-        """The first snapshot travels alone, since one Ack may hold several batches' refusals."""
-        if not self._trial or self.acknowledged >= sent:
-            return False
-        return any(sent < edge <= sequence for edge in (self._trial.start, self._trial.stop))
 
     async def _write(self, stream: _Stream, message: bytes) -> None:
         if self._record:
@@ -233,26 +223,13 @@ class Link:
         self._heartbeat = max(welcome.heartbeat_ms, 10) / 1000
         self.acknowledged = welcome.acknowledged
         self._spool.acknowledge(welcome.acknowledged)
-        before = self._spool.sequence
         self._client.welcomed(welcome.bits)
-        if self._trial is not None:
-            self._trial = range(before + 1, self._spool.sequence + 1)
         self.wake()
 
     def _ack(self, ack: pb.Ack) -> None:
         self.acknowledged = ack.sequence
         self._spool.acknowledge(ack.sequence)
-        refusals = [refusal.message for refusal in ack.refusals]
-        if self._trial and ack.sequence < self._trial.start:
-            # The snapshot may yet be refused for the same cause, which is to be said only once.
-            self._early_refusals, refusals = self._early_refusals or refusals, []
-        elif self._trial:
-            if refusals:
-                more = f" ({len(refusals) - 1} more like it.)" if refusals[1:] else ""
-                raise RefusedError(f"the coordinator refused this node's bits: {refusals[0]}{more}")
-            if ack.sequence >= self._trial[-1]:
-                self._trial, refusals = None, self._early_refusals
-        self._client.acknowledged(refusals)
+        self._client.acknowledged([refusal.message for refusal in ack.refusals])
         self.wake()
 
     def _cause(self, address: Address, error: grpc.aio.AioRpcError) -> str:

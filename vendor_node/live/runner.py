@@ -89,7 +89,6 @@ class Runner:
         self.cursor: int = state.get("cursor", 0)
         self.metrics: str | None = None
         self._started = time.time()
-        self._bits: int | None = None
         self._refused: list[str] = []
         self._refusals = self._results = self._reloads = 0
         self._reload_error: str | None = None
@@ -125,8 +124,10 @@ class Runner:
         await self._crew.dismiss()
 
     def welcomed(self, bits: int) -> None:
-        self._settings.check_width(bits)
-        self._bits = bits
+        try:
+            self._settings.check_width(bits)
+        except InputError as error:
+            log.warning("%s Until then that bit is set aside.", error)
         self._keeper.save(snapshot=True)
 
     def acknowledged(self, refusals: Sequence[str]) -> None:
@@ -243,8 +244,6 @@ class Runner:
             if getattr(settings, name) != getattr(self._settings, name):
                 message = f"{name}: cannot change while the node runs. Restart the node."
                 raise InputError(message, settings.path)
-        if self._bits is not None:
-            settings.check_width(self._bits)
         route = _route(settings, plaintext=self._link.route.tls is None)
         return LastingMonitor(settings, self._executor), route
 

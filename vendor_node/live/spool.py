@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from corrobit import wire
 from corrobit.bits import Change
@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 # The most that a row takes beside its scope and its bits: two tags and lengths, a value, a time.
 _ROW_OVERHEAD = 20
+_BATCH_OVERHEAD = 2**16  # Room for a revision of every bit.
 
 
 class Spool:
@@ -23,6 +24,7 @@ class Spool:
         self.epoch: int = state.get("epoch") or secrets.randbelow(2**63 - 1) + 1
         self.sequence: int = state.get("sequence", 0)
         self.dropped_rows: int = state.get("dropped_rows", 0)
+        self.revisions: Mapping[int, int] = {}
         self.needs_snapshot = False
         self.batches = self.bytes = 0
         self._count(+1, "SELECT length(message) FROM batches")
@@ -64,6 +66,7 @@ class Spool:
     def _append(self, rows: Sequence[Change], snapshot: pb.Snapshot.ValueType) -> None:
         self.sequence += 1
         batch = wire.encode_batch(self.sequence, rows, snapshot)
+        batch.revisions.update(self.revisions)
         values = (
             self.sequence,
             len(rows),
@@ -104,7 +107,9 @@ def _split(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
     if not changes:
         return
     widest = max(len(row.scope.encode()) + row.bits.bit_length() // 8 + 1 for row in changes)
-    most = min(wire.MAX_BATCH_ROWS, (wire.MAX_MESSAGE_BYTES - 64) // (widest + _ROW_OVERHEAD))
+    most = min(
+        wire.MAX_BATCH_ROWS, (wire.MAX_MESSAGE_BYTES - _BATCH_OVERHEAD) // (widest + _ROW_OVERHEAD)
+    )
     start = 0
     while len(changes) - start > most:
         cuts = range(start + most, start, -1)

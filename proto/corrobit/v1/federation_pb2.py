@@ -24,17 +24,21 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63orrobit/v1/federation.proto\x12\x0b\x63orrobit.v1\"\x8c\x01\n\x0bNodeMessage\x12#\n\x05hello\x18\x01 \x01(\x0b\x32\x12.corrobit.v1.HelloH\x00\x12#\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x12.corrobit.v1.BatchH\x00\x12+\n\theartbeat\x18\x03 \x01(\x0b\x32\x16.corrobit.v1.HeartbeatH\x00\x42\x06\n\x04kind\"\x8f\x01\n\x12\x43oordinatorMessage\x12\'\n\x07welcome\x18\x01 \x01(\x0b\x32\x14.corrobit.v1.WelcomeH\x00\x12\x1f\n\x03\x61\x63k\x18\x02 \x01(\x0b\x32\x10.corrobit.v1.AckH\x00\x12\'\n\x07results\x18\x03 \x01(\x0b\x32\x14.corrobit.v1.ResultsH\x00\x42\x06\n\x04kind\"Y\n\x05Hello\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\r\x12\r\n\x05\x65poch\x18\x03 \x01(\x04\x12\x15\n\rresults_after\x18\x04 \x01(\x04\x12\x0c\n\x04time\x18\x05 \x01(\x03\"C\n\x07Welcome\x12\x14\n\x0c\x61\x63knowledged\x18\x01 \x01(\x04\x12\x0c\n\x04\x62its\x18\x02 \x01(\r\x12\x14\n\x0cheartbeat_ms\x18\x03 \x01(\r\"\x93\x01\n\x05\x42\x61tch\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0e\n\x06scopes\x18\x02 \x03(\t\x12\x0c\n\x04\x62its\x18\x03 \x03(\x0c\x12\"\n\x06values\x18\x04 \x03(\x0e\x32\x12.corrobit.v1.Value\x12\r\n\x05times\x18\x05 \x03(\x03\x12\'\n\x08snapshot\x18\x06 \x01(\x0e\x32\x15.corrobit.v1.Snapshot\"\x19\n\tHeartbeat\x12\x0c\n\x04time\x18\x01 \x01(\x03\"?\n\x03\x41\x63k\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12&\n\x08refusals\x18\x02 \x03(\x0b\x32\x14.corrobit.v1.Refusal\"(\n\x07Refusal\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"/\n\x07Results\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.corrobit.v1.Result\"j\n\x06Result\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\x04\x12\x10\n\x08incident\x18\x02 \x01(\t\x12\r\n\x05scope\x18\x03 \x01(\t\x12\x0f\n\x07one_hot\x18\x04 \x01(\x0c\x12\x0c\n\x04rank\x18\x05 \x01(\r\x12\x10\n\x08resolved\x18\x06 \x01(\x08\"e\n\rReportRequest\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\r\x12$\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x13.corrobit.v1.Change\x12\x10\n\x08snapshot\x18\x04 \x01(\x08\"V\n\x06\x43hange\x12\r\n\x05scope\x18\x01 \x01(\t\x12\x0c\n\x04\x62its\x18\x02 \x03(\r\x12!\n\x05value\x18\x03 \x01(\x0e\x32\x12.corrobit.v1.Value\x12\x0c\n\x04time\x18\x04 \x01(\x03\"e\n\x0eReportResponse\x12&\n\x08refusals\x18\x01 \x03(\x0b\x32\x14.corrobit.v1.Refusal\x12\x14\n\x0cheartbeat_ms\x18\x02 \x01(\r\x12\x15\n\rsend_snapshot\x18\x03 \x01(\x08\"5\n\x0cWatchRequest\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x15\n\rresults_after\x18\x02 \x01(\x04*9\n\x05Value\x12\x11\n\rVALUE_UNKNOWN\x10\x00\x12\x0e\n\nVALUE_ZERO\x10\x01\x12\r\n\tVALUE_ONE\x10\x02*B\n\x08Snapshot\x12\x11\n\rSNAPSHOT_NONE\x10\x00\x12\x11\n\rSNAPSHOT_PART\x10\x01\x12\x10\n\x0cSNAPSHOT_END\x10\x02\x32\xd5\x01\n\nFederation\x12H\n\x07\x43onnect\x12\x18.corrobit.v1.NodeMessage\x1a\x1f.corrobit.v1.CoordinatorMessage(\x01\x30\x01\x12\x41\n\x06Report\x12\x1a.corrobit.v1.ReportRequest\x1a\x1b.corrobit.v1.ReportResponse\x12:\n\x05Watch\x12\x19.corrobit.v1.WatchRequest\x1a\x14.corrobit.v1.Results0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63orrobit/v1/federation.proto\x12\x0b\x63orrobit.v1\"\x8c\x01\n\x0bNodeMessage\x12#\n\x05hello\x18\x01 \x01(\x0b\x32\x12.corrobit.v1.HelloH\x00\x12#\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x12.corrobit.v1.BatchH\x00\x12+\n\theartbeat\x18\x03 \x01(\x0b\x32\x16.corrobit.v1.HeartbeatH\x00\x42\x06\n\x04kind\"\x8f\x01\n\x12\x43oordinatorMessage\x12\'\n\x07welcome\x18\x01 \x01(\x0b\x32\x14.corrobit.v1.WelcomeH\x00\x12\x1f\n\x03\x61\x63k\x18\x02 \x01(\x0b\x32\x10.corrobit.v1.AckH\x00\x12\'\n\x07results\x18\x03 \x01(\x0b\x32\x14.corrobit.v1.ResultsH\x00\x42\x06\n\x04kind\"Y\n\x05Hello\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\r\x12\r\n\x05\x65poch\x18\x03 \x01(\x04\x12\x15\n\rresults_after\x18\x04 \x01(\x04\x12\x0c\n\x04time\x18\x05 \x01(\x03\"C\n\x07Welcome\x12\x14\n\x0c\x61\x63knowledged\x18\x01 \x01(\x04\x12\x0c\n\x04\x62its\x18\x02 \x01(\r\x12\x14\n\x0cheartbeat_ms\x18\x03 \x01(\r\"\xfb\x01\n\x05\x42\x61tch\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0e\n\x06scopes\x18\x02 \x03(\t\x12\x0c\n\x04\x62its\x18\x03 \x03(\x0c\x12\"\n\x06values\x18\x04 \x03(\x0e\x32\x12.corrobit.v1.Value\x12\r\n\x05times\x18\x05 \x03(\x03\x12\'\n\x08snapshot\x18\x06 \x01(\x0e\x32\x15.corrobit.v1.Snapshot\x12\x34\n\trevisions\x18\x07 \x03(\x0b\x32!.corrobit.v1.Batch.RevisionsEntry\x1a\x30\n\x0eRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x19\n\tHeartbeat\x12\x0c\n\x04time\x18\x01 \x01(\x03\"?\n\x03\x41\x63k\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12&\n\x08refusals\x18\x02 \x03(\x0b\x32\x14.corrobit.v1.Refusal\"(\n\x07Refusal\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"/\n\x07Results\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.corrobit.v1.Result\"j\n\x06Result\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\x04\x12\x10\n\x08incident\x18\x02 \x01(\t\x12\r\n\x05scope\x18\x03 \x01(\t\x12\x0f\n\x07one_hot\x18\x04 \x01(\x0c\x12\x0c\n\x04rank\x18\x05 \x01(\r\x12\x10\n\x08resolved\x18\x06 \x01(\x08\"\xd5\x01\n\rReportRequest\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\r\x12$\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x13.corrobit.v1.Change\x12\x10\n\x08snapshot\x18\x04 \x01(\x08\x12<\n\trevisions\x18\x05 \x03(\x0b\x32).corrobit.v1.ReportRequest.RevisionsEntry\x1a\x30\n\x0eRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"V\n\x06\x43hange\x12\r\n\x05scope\x18\x01 \x01(\t\x12\x0c\n\x04\x62its\x18\x02 \x03(\r\x12!\n\x05value\x18\x03 \x01(\x0e\x32\x12.corrobit.v1.Value\x12\x0c\n\x04time\x18\x04 \x01(\x03\"e\n\x0eReportResponse\x12&\n\x08refusals\x18\x01 \x03(\x0b\x32\x14.corrobit.v1.Refusal\x12\x14\n\x0cheartbeat_ms\x18\x02 \x01(\r\x12\x15\n\rsend_snapshot\x18\x03 \x01(\x08\"5\n\x0cWatchRequest\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x15\n\rresults_after\x18\x02 \x01(\x04*9\n\x05Value\x12\x11\n\rVALUE_UNKNOWN\x10\x00\x12\x0e\n\nVALUE_ZERO\x10\x01\x12\r\n\tVALUE_ONE\x10\x02*B\n\x08Snapshot\x12\x11\n\rSNAPSHOT_NONE\x10\x00\x12\x11\n\rSNAPSHOT_PART\x10\x01\x12\x10\n\x0cSNAPSHOT_END\x10\x02\x32\xd5\x01\n\nFederation\x12H\n\x07\x43onnect\x12\x18.corrobit.v1.NodeMessage\x1a\x1f.corrobit.v1.CoordinatorMessage(\x01\x30\x01\x12\x41\n\x06Report\x12\x1a.corrobit.v1.ReportRequest\x1a\x1b.corrobit.v1.ReportResponse\x12:\n\x05Watch\x12\x19.corrobit.v1.WatchRequest\x1a\x14.corrobit.v1.Results0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'corrobit.v1.federation_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VALUE']._serialized_start=1284
-  _globals['_VALUE']._serialized_end=1341
-  _globals['_SNAPSHOT']._serialized_start=1343
-  _globals['_SNAPSHOT']._serialized_end=1409
+  _globals['_BATCH_REVISIONSENTRY']._loaded_options = None
+  _globals['_BATCH_REVISIONSENTRY']._serialized_options = b'8\001'
+  _globals['_REPORTREQUEST_REVISIONSENTRY']._loaded_options = None
+  _globals['_REPORTREQUEST_REVISIONSENTRY']._serialized_options = b'8\001'
+  _globals['_VALUE']._serialized_start=1501
+  _globals['_VALUE']._serialized_end=1558
+  _globals['_SNAPSHOT']._serialized_start=1560
+  _globals['_SNAPSHOT']._serialized_end=1626
   _globals['_NODEMESSAGE']._serialized_start=46
   _globals['_NODEMESSAGE']._serialized_end=186
   _globals['_COORDINATORMESSAGE']._serialized_start=189
@@ -44,25 +48,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WELCOME']._serialized_start=425
   _globals['_WELCOME']._serialized_end=492
   _globals['_BATCH']._serialized_start=495
-  _globals['_BATCH']._serialized_end=642
-  _globals['_HEARTBEAT']._serialized_start=644
-  _globals['_HEARTBEAT']._serialized_end=669
-  _globals['_ACK']._serialized_start=671
-  _globals['_ACK']._serialized_end=734
-  _globals['_REFUSAL']._serialized_start=736
-  _globals['_REFUSAL']._serialized_end=776
-  _globals['_RESULTS']._serialized_start=778
-  _globals['_RESULTS']._serialized_end=825
-  _globals['_RESULT']._serialized_start=827
-  _globals['_RESULT']._serialized_end=933
-  _globals['_REPORTREQUEST']._serialized_start=935
-  _globals['_REPORTREQUEST']._serialized_end=1036
-  _globals['_CHANGE']._serialized_start=1038
-  _globals['_CHANGE']._serialized_end=1124
-  _globals['_REPORTRESPONSE']._serialized_start=1126
-  _globals['_REPORTRESPONSE']._serialized_end=1227
-  _globals['_WATCHREQUEST']._serialized_start=1229
-  _globals['_WATCHREQUEST']._serialized_end=1282
-  _globals['_FEDERATION']._serialized_start=1412
-  _globals['_FEDERATION']._serialized_end=1625
+  _globals['_BATCH']._serialized_end=746
+  _globals['_BATCH_REVISIONSENTRY']._serialized_start=698
+  _globals['_BATCH_REVISIONSENTRY']._serialized_end=746
+  _globals['_HEARTBEAT']._serialized_start=748
+  _globals['_HEARTBEAT']._serialized_end=773
+  _globals['_ACK']._serialized_start=775
+  _globals['_ACK']._serialized_end=838
+  _globals['_REFUSAL']._serialized_start=840
+  _globals['_REFUSAL']._serialized_end=880
+  _globals['_RESULTS']._serialized_start=882
+  _globals['_RESULTS']._serialized_end=929
+  _globals['_RESULT']._serialized_start=931
+  _globals['_RESULT']._serialized_end=1037
+  _globals['_REPORTREQUEST']._serialized_start=1040
+  _globals['_REPORTREQUEST']._serialized_end=1253
+  _globals['_REPORTREQUEST_REVISIONSENTRY']._serialized_start=698
+  _globals['_REPORTREQUEST_REVISIONSENTRY']._serialized_end=746
+  _globals['_CHANGE']._serialized_start=1255
+  _globals['_CHANGE']._serialized_end=1341
+  _globals['_REPORTRESPONSE']._serialized_start=1343
+  _globals['_REPORTRESPONSE']._serialized_end=1444
+  _globals['_WATCHREQUEST']._serialized_start=1446
+  _globals['_WATCHREQUEST']._serialized_end=1499
+  _globals['_FEDERATION']._serialized_start=1629
+  _globals['_FEDERATION']._serialized_end=1842
 # @@protoc_insertion_point(module_scope)

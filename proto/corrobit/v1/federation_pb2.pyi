@@ -209,12 +209,33 @@ class Batch(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RevisionsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SEQUENCE_FIELD_NUMBER: _builtins.int
     SCOPES_FIELD_NUMBER: _builtins.int
     BITS_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
     TIMES_FIELD_NUMBER: _builtins.int
     SNAPSHOT_FIELD_NUMBER: _builtins.int
+    REVISIONS_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """Rises within the epoch, from 1; gaps are allowed. A batch whose sequence is not above the last
     one is acknowledged and otherwise ignored, so resending is always safe.
@@ -234,6 +255,12 @@ class Batch(_message.Message):
     def times(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """When each event happened, not when it was sent. A future time counts as the time of arrival."""
 
+    @_builtins.property
+    def revisions(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
+        """By bit number, how often the vendor has changed what the bit means; 0 if left out. A bit counts
+        as unknown unless this is the revision that the operator has accepted.
+        """
+
     def __init__(
         self,
         *,
@@ -243,10 +270,11 @@ class Batch(_message.Message):
         values: _abc.Iterable[Global___Value.ValueType] | None = ...,
         times: _abc.Iterable[_builtins.int] | None = ...,
         snapshot: Global___Snapshot.ValueType = ...,
+        revisions: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "scopes", b"scopes", "sequence", b"sequence", "snapshot", b"snapshot", "times", b"times", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "revisions", b"revisions", "scopes", b"scopes", "sequence", b"sequence", "snapshot", b"snapshot", "times", b"times", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -307,7 +335,8 @@ class Refusal(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     code: _builtins.int
     """A gRPC status code: NOT_FOUND (5) for an unknown scope, OUT_OF_RANGE (11) for a bit that the
-    vendor does not have, PERMISSION_DENIED (7) for a scope that this node may not speak of.
+    vendor does not have, PERMISSION_DENIED (7) for a scope that this node may not speak of,
+    FAILED_PRECONDITION (9) for a bit of a revision that the operator has not accepted.
     """
     message: _builtins.str
     """The cause and the fix, for a person."""
@@ -389,10 +418,31 @@ Global___Result: _TypeAlias = Result  # noqa: Y015
 class ReportRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RevisionsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     VENDOR_FIELD_NUMBER: _builtins.int
     NODE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     SNAPSHOT_FIELD_NUMBER: _builtins.int
+    REVISIONS_FIELD_NUMBER: _builtins.int
     vendor: _builtins.str
     """As in Hello. A node uses either Report or Connect."""
     node: _builtins.int
@@ -402,6 +452,10 @@ class ReportRequest(_message.Message):
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Change]:
         """At most 10,000. With none, the call is a heartbeat."""
 
+    @_builtins.property
+    def revisions(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
+        """As in Batch."""
+
     def __init__(
         self,
         *,
@@ -409,10 +463,11 @@ class ReportRequest(_message.Message):
         node: _builtins.int = ...,
         changes: _abc.Iterable[Global___Change] | None = ...,
         snapshot: _builtins.bool = ...,
+        revisions: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "node", b"node", "snapshot", b"snapshot", "vendor", b"vendor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "node", b"node", "revisions", b"revisions", "snapshot", b"snapshot", "vendor", b"vendor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
