@@ -1,8 +1,10 @@
 """Keeping a scope's incidents true to its bits: open, correct in place, resolve and reopen."""
 
 from collections import OrderedDict
+from collections.abc import Iterable
 
 from coordinator.classifier.namer import Namer, Naming
+from coordinator.classifier.settings import Mode
 from coordinator.engine.board import Board
 from coordinator.engine.incident import Incident, Outcome
 from coordinator.engine.join import ScopeBits, Vector
@@ -88,6 +90,8 @@ class Diagnosis:
                 incident.blind = True
                 behind_unknown |= incident.bits
                 self._board.touch(incident)
+            elif remnants := self._remnants(incident, named.values(), vector) - standing.keys():
+                named = {name: it for name, it in named.items() if name not in remnants}
             else:
                 unnamed.append(incident)
                 falling |= incident.bits if incident.seen & ~vector.ones else 0
@@ -104,6 +108,22 @@ class Diagnosis:
             outcome = Outcome.CLEARED if incident.seen & ~vector.ones else Outcome.RETRACTED
             exists = incident.failure in self._federation.failures
             self._end(incident, outcome if exists else Outcome.RETIRED, moment, now)
+
+    def _remnants(self, incident: Incident, named: Iterable[Naming], vector: Vector) -> set[str]:
+        """Failures that are only probable, by the last bits of one that is clearing.
+
+        Bits clear one by one. The incident keeps its name for as long as those look like anything.
+        """
+        failure = self._federation.failures.get(incident.failure or "")
+        if (
+            failure is None
+            or self._settings.classifier.mode is Mode.EXCLUSIVE
+            or not incident.seen & ~vector.ones
+            or all(vector.ones & it.absent for it in failure.signatures)
+        ):
+            return set()
+        partial = (it for it in named if it.seen != it.signature.present)
+        return {it.failure.name for it in partial if not it.seen & ~incident.seen}
 
     def _place(
         self,

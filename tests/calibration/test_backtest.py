@@ -92,3 +92,16 @@ def test_a_missing_store_is_not_made(tmp_path):
     with pytest.raises(InputError, match="replay --store"), History.open(tmp_path):
         pass
     assert not list(tmp_path.iterdir())
+
+
+def test_a_failure_keeps_its_name_while_its_bits_clear_one_by_one(line):
+    line.at(100).set("span", *CUT).at(200).clear("span", "optical.0")
+    line.at(201).clear("span", "router.0", "router.1").save()
+    # It often loses its third bit, so it fits the cut's last two better than the cut does.
+    rival = {
+        "id": 9,
+        "signatures": {"present": ["router.0", "router.1", "router.2"]},
+        "rates": {"lost": {"router.2": 0.6}},
+    }
+    result = line.backtest(rival=rival)
+    assert [(it.failure, it.resolved) for it in result.after] == [("cut", START + 201)]
