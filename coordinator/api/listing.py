@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -16,6 +17,7 @@ from coordinator.engine.state import State
 from coordinator.engine.summary import summarise
 from coordinator.federation import Federation, Severity
 from coordinator.store.archive import Archive, Search
+from corrobit.tables import inert
 
 PAGE = 50
 _SYMPTOMS_SHOWN = 8
@@ -52,6 +54,8 @@ class Listing(TypedDict):
     rows: list[Folded]
     more: bool
     """Whether there is a next page."""
+    tally: dict[str, int]
+    """How many open causes on all pages have each name, by priority."""
     failures: list[str]
     """The names that can be filtered by."""
 
@@ -98,7 +102,11 @@ def open_page(state: State, wanted: Filter) -> Listing:
         }
         for root, symptoms in itertools.islice(under.items(), end - PAGE, end)
     ]
-    return {"rows": rows, "more": len(under) > end, "failures": list(state.federation.failures)}
+    tally, names = (
+        Counter(it.failure for it in under if it.failure),
+        list(state.federation.failures),
+    )
+    return {"rows": rows, "more": len(under) > end, "tally": tally, "failures": names}
 
 
 def ended_page(archive: Archive, federation: Federation, wanted: Filter) -> Listing:
@@ -107,7 +115,12 @@ def ended_page(archive: Archive, federation: Federation, wanted: Filter) -> List
         {"incident": {**it, "rank": None}, "symptoms": [], "symptom_count": 0}
         for it in found[:PAGE]
     ]
-    return {"rows": rows, "more": len(found) > PAGE, "failures": list(federation.failures)}
+    return {
+        "rows": rows,
+        "more": len(found) > PAGE,
+        "tally": {},
+        "failures": list(federation.failures),
+    }
 
 
 def as_csv(incidents: Iterable[Summary], archive: Archive) -> Iterator[str]:

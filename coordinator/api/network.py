@@ -1,5 +1,6 @@
 """The scopes with their state: a window on the atlas, and one scope with its neighbours."""
 
+import itertools
 from collections import Counter
 from typing import Literal, get_args
 
@@ -7,6 +8,7 @@ from typing_extensions import TypedDict
 
 from coordinator.api.atlas import Atlas, Sheet, Window
 from coordinator.api.explaining import bits_at
+from coordinator.api.listing import ranked
 from coordinator.engine import Summary
 from coordinator.engine.state import State
 from coordinator.engine.summary import summarise
@@ -35,6 +37,7 @@ class Mark(TypedDict):
 class Neighbour(TypedDict):
     scope: str
     condition: Condition
+    failure: str | None
 
 
 class Focus(TypedDict):
@@ -71,7 +74,7 @@ def network(state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str)
     marks: list[Mark] = []
     for number, (members, at, closer) in enumerate(sheet.cells):
         conditions = in_cell.get(number, [])
-        worst = next((it for it in _WORSE_FIRST if it in conditions), "quiet")
+        worst = min(conditions, key=_WORSE_FIRST.index, default=_WORSE_FIRST[-1])
         marks.append(
             {
                 "x": at.real,
@@ -96,13 +99,13 @@ def network(state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str)
         "marks": marks,
         "links": sheet.links,
         "totals": {condition: counts[condition] for condition in _WORSE_FIRST},
-        "listed": _worst(listed, troubled),
+        "listed": _worst(listed, troubled, state),
         "focus": _focus(find, state, atlas, troubled) if find in scopes else None,
     }
 
 
 def _troubled(state: State) -> dict[str, Condition]:
-    """Every scope that is not known to be quiet."""
+    """Every scope that is not known to be quiet, those with incidents first and by priority."""
     heard = state.intake.scopes
     found: dict[str, Condition] = {
         id: "blind" if bits.lost else "unwatched"
@@ -111,24 +114,27 @@ def _troubled(state: State) -> dict[str, Condition]:
     }
     if len(heard) < len(state.federation.scopes):
         found |= {id: "unwatched" for id in state.federation.scopes if id not in heard}
-    for incident in state.board:
-        if incident.is_open:
-            its: Condition = "symptom" if incident.cause else "failed"
-            its = its if incident.failure else "unknown"
-            found[incident.scope] = min(its, found.get(incident.scope, its), key=_WORSE_FIRST.index)
-    return found
+    failing: dict[str, Condition] = {}
+    for incident in ranked(state):
+        its: Condition = "symptom" if incident.cause else "failed"
+        its = its if incident.failure else "unknown"
+        failing[incident.scope] = min(its, failing.get(incident.scope, its), key=_WORSE_FIRST.index)
+    return failing | found | failing
 
 
-def _worst(ids: list[str], troubled: dict[str, Condition]) -> list[Neighbour]:
+def _worst(ids: list[str], troubled: dict[str, Condition], state: State) -> list[Neighbour]:
     alike: dict[Condition, list[str]] = {condition: [] for condition in _WORSE_FIRST}
     for id in ids:
         alike[troubled.get(id, "quiet")].append(id)
-    worst: list[Neighbour] = [
-        {"scope": id, "condition": condition}
-        for condition, some in alike.items()
-        for id in sorted(some)[:_LISTED]
+    worst = (id for some in alike.values() for id in some)
+    return [
+        {
+            "scope": id,
+            "condition": troubled.get(id, "quiet"),
+            "failure": next((it.failure for it in state.board.at(id) if it.is_open), None),
+        }
+        for id in itertools.islice(worst, _LISTED)
     ]
-    return worst[:_LISTED]
 
 
 def _focus(id: str, state: State, atlas: Atlas, troubled: dict[str, Condition]) -> Focus:
@@ -142,7 +148,7 @@ def _focus(id: str, state: State, atlas: Atlas, troubled: dict[str, Condition]) 
         "columns": dict(scope.extra),
         "bits": bits_at(id, federation.layout.names(bits.known | bits.lost if bits else 0), state),
         "incidents": [summarise(it, federation) for it in state.board.at(id) if it.is_open],
-        "depends_on": _worst(list(scope.depends_on), troubled),
-        "dependents": _worst(dependents, troubled),
+        "depends_on": _worst(list(scope.depends_on), troubled, state),
+        "dependents": _worst(dependents, troubled, state),
         "dependent_count": len(dependents),
     }

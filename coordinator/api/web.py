@@ -1,6 +1,5 @@
 """The HTTP server: the API and the console behind a login, and health in the open."""
 
-
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 
 import jinja2
 
-from coordinator.api.atlas import SMALLEST_WINDOW, Window
 from coordinator.api.failures import FailureView
 from coordinator.api.views import Explanation, SignatureView, Status
+from coordinator.console import mapping
 from coordinator.federation import Severity
 from corrobit.times import format_duration, parse_time
 
@@ -81,14 +81,6 @@ def node_name(node: Mapping[str, Any]) -> str:
     return str(node["vendor"] if node["node"] is None else f"{node['vendor']}/{node['node']}")
 
 
-def moved(window: Window, right: float = 0, down: float = 0, scale: float = 1) -> dict[str, str]:
-    size = min(1, max(SMALLEST_WINDOW, window.size * scale))
-    if size == 1:
-        return {"size": "1"}
-    x, y = (min(1, max(0, at + by * size)) for at, by in [(window.x, right), (window.y, down)])
-    return {"x": f"{x:.9f}", "y": f"{y:.9f}", "size": f"{size:.4g}"}
-
-
 def query(*parts: Mapping[str, Any], **more: Any) -> str:
     merged = {key: value for part in (*parts, more) for key, value in part.items()}
     return "?" + urlencode({key: value for key, value in merged.items() if value})
@@ -118,6 +110,7 @@ templates.filters.update(
     moment=lambda written: written[:19].replace("T", " "),
     thousands="{:,}".format,
     duration=format_duration,
+    limit=lambda value: f"{value:g}s" if value < 600 else format_duration(value),
     seconds=seconds,
     counted=counted,
     node_name=node_name,
@@ -126,7 +119,9 @@ templates.globals.update(
     by_vendor=by_vendor,
     cells=cells,
     columns=columns,
-    moved=moved,
+    labels=mapping.labels,
+    moved=mapping.moved,
+    side=mapping.SIDE,
     query=query,
     timeline=timeline,
     unheard=unheard,

@@ -72,9 +72,12 @@ def lock(state: Path) -> Iterator[None]:
 def _bind(address: Address, setting: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        return socket.create_server(address, family=family)
+        bound = socket.create_server(address, family=family)
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise UnavailableError(
             f"cannot listen on {address}: {cause}. Free the port, or change `{setting}:`."
         ) from None
+    # asyncio does this only for its own sockets. Without it each answer waits 40 ms for an ACK.
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound

@@ -64,7 +64,7 @@ def write(editor: Editor, lesson: Lesson, kind: str | None, id: int, running: Fe
         ordered=lesson.ordered,
         lesson=number,
     )
-    if known := running.failures.get(lesson.name):
+    if known := (running.failures | running.awaited).get(lesson.name):
         if not known.occurs_at(kind):
             raise InputError(
                 f"{known.name} is a failure of a {known.kind}, and the example is at a {kind}. "
@@ -77,7 +77,7 @@ def write(editor: Editor, lesson: Lesson, kind: str | None, id: int, running: Fe
             )
         if _has(running.settings.failures[known.name], signature):
             raise InputError(f"{known.name} has this signature already.")
-        editor.add_signature(known.name, written(signature))
+        _add(editor, known.name, running.settings.failures[known.name], [signature])
     else:
         entry = FailureEntry(
             id=id,
@@ -134,8 +134,7 @@ def catch_up(editor: Editor, loaded: Federation, running: Mapping[str, Any]) -> 
             continue
         kept.append(name)
         if its_own:
-            for signature in missing:
-                editor.add_signature(name, written(signature))
+            _add(editor, name, its_own, missing)
         else:
             editor.put_failure(name, written(entry))
     editor.set_section("lessons", running["lessons"])
@@ -151,6 +150,14 @@ def written(entry: Model) -> dict[str, Any]:
     elif isinstance(entry, SignatureEntry) and entry.within is not None:
         data["within"] = f"{entry.within:f}".rstrip("0").removesuffix(".") + "s"
     return data
+
+
+def _add(editor: Editor, name: str, to: FailureEntry, signatures: list[SignatureEntry]) -> None:
+    if to.is_awaited:
+        editor.set(("failures", name, "signatures"), [written(it) for it in signatures])
+        return
+    for signature in signatures:
+        editor.add_signature(name, written(signature))
 
 
 def _has(failure: FailureEntry, signature: SignatureEntry) -> bool:

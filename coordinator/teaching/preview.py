@@ -67,7 +67,9 @@ def preview(history: History, before: Namer, after: Namer, name: str, example: S
     ]
     if len(signature.sequence) == 1:
         warnings.insert(0, "One bit names this failure, so a single stray alarm will page.")
-    differences = sorted(result.differences[::-1], key=lambda it: it.change is Change.GAINED)
+    differences = sorted(
+        result.differences, key=lambda it: (it.change is Change.GAINED, -it.incident.opened)
+    )
     return {
         "failure": name,
         "present": [after.federation.layout.bits[position] for position in signature.sequence],

@@ -4,7 +4,6 @@ A browser is stood in for by a client that does what the page's script does: it 
 its page, and waits as long as the coordinator says. Real ones would compete for the same cores.
 """
 
-import contextlib
 import http.client
 import json
 import logging
@@ -13,19 +12,19 @@ import statistics
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from simulations.bench import Cases
-from simulations.bench.console_task import Network
+from simulations.bench.console_task import Network, Storm
 from simulations.processes import Coordinator, Processes
 
 log = logging.getLogger(__name__)
 
 _BROWSERS = 10
 _VISITS = 5
+_SPELL_SECONDS = 0.6
 
 
 class Browser:
@@ -68,16 +67,7 @@ def run(seed: int, quick: bool) -> Cases:
             )
             slowest = max(slowest, *times)
 
-        # Turn about, so that the machine's drift falls on both sides alike.
-        rates: dict[bool, list[float]] = {False: [], True: []}
-        for watched in (
-            (False, True) if quick else (False, True, True, False, False, True, True, False)
-        ):
-            watchers = pages[:_BROWSERS] if watched else []
-            with _watching(storm.coordinator, token, watchers, seed) as fetched:
-                rates[watched].append(storm.churn(seconds=1 if quick else 7))
-            log.info("%.0f changes/s beside %d refreshes", rates[watched][-1], len(fetched))
-    alone, watched_rate = (statistics.mean(rates[it]) for it in (False, True))
+        alone, watched_rate = _ingest(storm, token, 4 if quick else 100, seed)
     return {
         "slowest_page_ms": {"ours": slowest, "baseline": None},
         "ingest_per_s_with_ten_browsers": {"ours": watched_rate, "baseline": alone},
@@ -85,25 +75,42 @@ def run(seed: int, quick: bool) -> Cases:
     }
 
 
-@contextlib.contextmanager
-def _watching(
-    coordinator: Coordinator, token: str, pages: list[str], seed: int
-) -> Iterator[list[str]]:
-    stop, chance = threading.Event(), random.Random(seed)
-    fetched: list[str] = []
+def _ingest(storm: Storm, token: str, spells: int, seed: int) -> tuple[float, float]:
+    """Changes a second, without browsers and with them.
 
-    def watch(browser: Browser, page: str, wait: float) -> None:
-        while not stop.wait(wait):
-            wait = browser.fetch(page)
-            fetched.append(page)
+    The two take short turns, so that the machine's drift falls on both alike. Browsers count
+    down their waits only in their own turns.
+    """
+    chance, pages = random.Random(seed), storm.pages()[:_BROWSERS]
+    browsers = {page: Browser(storm.coordinator, token) for page in pages}
+    waits = {page: chance.random() for page in pages}
+    refreshed: list[str] = []
 
+    def watch(page: str, over: threading.Event) -> None:
+        due = time.monotonic() + waits[page]
+        while not over.wait(due - time.monotonic()):
+            due = browsers[page].fetch(page) + time.monotonic()
+            refreshed.append(page)
+        waits[page] = due - time.monotonic()
+
+    storm.churn(seconds=1)
+    changes, seconds, used = [0, 0], [0.0, 0.0], time.process_time()
     with ThreadPoolExecutor(_BROWSERS) as pool:
-        running = [
-            pool.submit(watch, Browser(coordinator, token), it, chance.random()) for it in pages
-        ]
-        try:
-            yield fetched
-        finally:
-            stop.set()
-    for one in running:
-        one.result()
+        for watched in chance.sample([0, 1], spells, counts=[spells // 2] * 2):
+            over, began = threading.Event(), time.perf_counter()
+            watching = [pool.submit(watch, page, over) for page in pages if watched]
+            try:
+                changes[watched] += storm.churn(_SPELL_SECONDS)
+            finally:
+                over.set()
+            for one in watching:
+                one.result()
+            seconds[watched] += time.perf_counter() - began
+    share = 100 * (time.process_time() - used) / sum(seconds)
+    log.info(
+        "%d refreshes in %.0f s; the sender took %.0f%% of a core",
+        len(refreshed),
+        seconds[1],
+        share,
+    )
+    return changes[0] / seconds[0], changes[1] / seconds[1]

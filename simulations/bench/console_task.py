@@ -136,8 +136,8 @@ class Storm:
             f"/incidents/{example}",
         ]
 
-    def churn(self, seconds: float) -> float:
-        """Changes acknowledged each second, as lone bits come and go at every quiet scope."""
+    def churn(self, seconds: float) -> int:
+        """Raise and clear lone bits at every quiet scope, and count the changes acknowledged."""
         began, changes = time.perf_counter(), 0
         while time.perf_counter() < began + seconds:
             bits = {it: 1 << self._chance.randrange(_BITS) for it in self._quiet}
@@ -145,7 +145,7 @@ class Storm:
                 self._send(self._encode(bits, value))
             changes += 2 * len(bits)
         self._stream.await_ack(self._sequence)
-        return changes / (time.perf_counter() - began)
+        return changes
 
     def _encode(self, bits: dict[str, int], value: Value) -> Iterator[bytes]:
         rest = iter(bits.items())

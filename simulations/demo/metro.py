@@ -78,7 +78,7 @@ def cooling_failure(site: int) -> list[Line]:
     """No signature has these bits: this is the one to teach."""
     return [
         Line("power", f"s{site:02}-pwr1", "pwr: COOLING FAIL", "pwr: COOLING OK"),
-        Line("router", f"s{site:02}-rtr1", "env: %ENV-2-TEMP: hot", "env: %ENV-5-TEMP: normal"),
+        Line("router", f"s{site:02}-rtr1", "env: %ENV-2-TEMP: inlet", "env: %ENV-5-TEMP: inlet"),
     ]
 
 
@@ -86,7 +86,11 @@ _FAULTS = cut, cooling_failure, dark_site, card_failure, cut_with_a_lost_alarm, 
 # What the demo's vendors add to the example for `cooling_failure`.
 _DETECTORS = {
     "power": {"bit": 2, "log": "COOLING FAIL", "clear": "COOLING OK"},
-    "router": {"bit": 3, "log": "%ENV-2-TEMP", "clear": "%ENV-5-TEMP"},
+    "router": {
+        "bit": 3,
+        "log": "ENV-2-TEMP: (?P<component>.+)",
+        "clear": "ENV-5-TEMP: (?P<component>.+)",
+    },
 }
 
 
@@ -108,6 +112,8 @@ class Ring:
         for vendor, detector in _DETECTORS.items():
             federation.set(("vendors", vendor, "bits"), int(str(detector["bit"])) + 1)
         federation.save()
+        with (folder / "router-inventory.csv").open("a") as inventory:
+            inventory.writelines(f"s{it:02}-rtr1,inlet,s{it:02}\n" for it in range(1, _SITES + 1))
         initialise(folder)
         with Processes.within(root) as processes:
             coordinator = processes.coordinator(folder, "--listen", "localhost:0")

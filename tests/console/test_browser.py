@@ -1,0 +1,127 @@
+"""Chromium on the metro ring: a real coordinator, three real nodes, and faults over syslog."""
+
+import re
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from simulations.demo import metro
+from tests.console.client import issue
+from tests.console.conftest import PATIENCE_MS
+
+MARKUP = '<img src=x onerror=alert(1)> & "so" on'
+
+
+@pytest.fixture(scope="module")
+def ring(tmp_path_factory):
+    with metro.Ring.running(
+        tmp_path_factory.mktemp("ring"), settle="0.5s", silent_after="1m"
+    ) as ring:
+        yield ring
+    assert "Traceback" not in ring.coordinator.process.logged()
+
+
+@pytest.fixture
+def log_in(browser, ring):
+    url = ring.coordinator.contact.console
+    context = browser.new_context(base_url=url)
+    context.set_default_timeout(PATIENCE_MS)
+    page, faults = context.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda it: it.url.startswith(url) or faults.append(it.url))
+
+    def log_in(name, role="operator", at="/"):
+        page.goto(at)
+        page.get_by_label("Token").fill(issue(ring.coordinator, name, role))
+        page.keyboard.press("Enter")
+        expect(page.locator("#pulse")).to_have_text("● live")
+        return page
+
+    yield log_in
+    context.close()
+    assert not faults
+
+
+def test_a_cut_appears_and_is_acknowledged_and_an_unknown_pattern_is_taught(ring, log_in):
+    page = log_in("ada")
+    expect(page.get_by_text("No incident is open")).to_be_visible()
+    page.evaluate("window.neverReloaded = true")
+    ring.inject(metro.cut(3))
+    expect(page.locator(".row", has_text="s03~s04")).to_contain_text(
+        re.compile("fibre-cut.*paged", re.S)
+    )
+    assert page.evaluate("window.neverReloaded")
+
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator(".timeline .seen")).to_have_count(3)
+    page.get_by_role("button", name="Acknowledge").click()
+    expect(page.locator("#state")).to_contain_text("acked by ada")
+
+    # What is being typed outlasts an update, and stays text.
+    comment = page.get_by_label("Comment", exact=True)
+    comment.fill(MARKUP)
+    (cut,) = ring.coordinator.incidents(failure="fibre-cut")
+    ring.coordinator.api.call("POST", "incidents", cut["id"], "label", body={})
+    expect(page.locator("#history")).to_contain_text("right: fibre-cut")
+    expect(comment).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#history")).to_contain_text(f"comment by ada: {MARKUP}")
+    expect(page.locator("main img")).to_have_count(0)
+
+    ring.inject(metro.cooling_failure(7))
+    page.get_by_role("link", name="Teach", exact=True).click()
+    page.locator("#patterns tr", has_text="router.3").get_by_role("link", name="Teach").click()
+    expect(page.locator("[name=present]:checked")).to_have_count(2)
+    page.get_by_label("Name", exact=True).fill("<b>too hot</b>")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#preview")).to_contain_text("1 newly named")
+    page.get_by_role("button", name="Confirm and teach <b>too hot</b>").click()
+    expect(page.locator("#versions")).to_contain_text("ada taught <b>too hot</b>")
+
+    page.goto("/")
+    ring.inject(metro.cooling_failure(15))
+    expect(page.locator(".row", has_text="s15")).to_contain_text("<b>too hot</b>")
+
+
+def test_a_viewer_sees_every_page_on_a_phone_and_can_change_nothing(ring, log_in):
+    ring.inject(metro.dark_site(19))
+    (dark,) = ring.processes.wait_for(lambda: ring.coordinator.incidents(failure="site-dark"))
+    page = log_in("vic", "viewer", at=f"/incidents/{dark['id']}")
+    expect(page.locator("h1")).to_have_text("site-dark at s19")
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in [
+        "/",
+        "/network?scope=s19",
+        "/vendors",
+        "/failures",
+        "/teach",
+        f"/teach/{dark['id']}",
+        page.url,
+    ]:
+        assert page.goto(path).ok
+        expect(page.locator("main [data-api]")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+
+    send = """path => fetch(path, {
+        method: "POST", body: "{}",
+        headers: {"Content-Type": "application/json", "Corrobit-Console": "1"},
+    }).then(it => it.status)"""
+    assert page.evaluate(send, f"/api/v1/incidents/{dark['id']}/ack") == 403
+    assert ring.coordinator.incidents(failure="site-dark")[0]["acknowledged_by"] is None
+
+    ring.coordinator.api.call("DELETE", "tokens", "vic")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_a_page_that_has_lost_the_coordinator_says_so(ring, log_in):
+    page = log_in("lou", at="/vendors")
+    page.context.set_offline(True)
+    expect(page.get_by_role("alert")).to_contain_text("Connection lost")
+    page.context.set_offline(False)
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+    ring.coordinator.process.stop(signal.SIGKILL)
+    expect(page.get_by_role("alert")).to_contain_text("Connection lost")
+    expect(page).to_have_title(re.compile("^NOT LIVE"))
