@@ -1,5 +1,6 @@
 """Sets of bits as arrays, and sums over them that cost only as much as the bits at 1."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,8 +15,10 @@ Ints = NDArray[np.intp]
 Floats = NDArray[np.floating[Any]]
 
 
-def as_bits(values: ArrayLike, name: str, width: int | None = None) -> Bools:
-    """A caller's matrix of 0 and 1."""
+def as_bits(
+    values: ArrayLike, name: str, width: int | None = None, known: Bools | None = None
+) -> Bools:
+    """A caller's matrix of 0 and 1. What is not `known` may be any number, such as NaN."""
     try:
         matrix = np.asarray(values)
     except ValueError:
@@ -24,15 +27,19 @@ def as_bits(values: ArrayLike, name: str, width: int | None = None) -> Bools:
         raise InputError(f"{name} has the shape {matrix.shape}. Give (rows, {width or 'bits'}).")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values that are not numbers. Use 0 and 1.")
+    if known is not None and len(known) != len(matrix):
+        raise InputError(f"known has {len(known)} rows and {name} has {len(matrix)}. Match them.")
     bits = np.ascontiguousarray(matrix, dtype=np.bool_)
     if matrix.dtype != np.bool_ and not np.array_equal(bits, matrix):
-        raise InputError(f"{name} holds {matrix[bits != matrix][0]}. Use only 0 and 1.")
+        odd = matrix[(bits != matrix) & (True if known is None else known)]
+        if len(odd):
+            raise InputError(f"{name} holds {odd[0]}. Use only 0 and 1.")
     return bits
 
 
 def from_masks(masks: Sequence[int], width: int) -> Bools:
     """A row for each `int` whose bit n is `1 << n`."""
-    size = (width + 7) // 8
+    size, masks = (width + 7) // 8, [*map(operator.index, masks)]
     if masks and (min(masks) < 0 or max(masks) >> width):
         raise InputError(f"a mask is negative or wider than the model's {width} bits.")
     packed = b"".join([mask.to_bytes(size, "little") for mask in masks])
@@ -73,8 +80,9 @@ def sum_rows(table: NDArray[Any], ones: Bools) -> NDArray[Any]:
 
 def best_of_each(row: Ints, score: Floats) -> Ints:
     """The index of each row's highest score; of equal ones, the first."""
-    order = np.lexsort((-score, row))
-    ranked = row[order]
-    leads = np.ones(len(order), np.bool_)
-    leads[1:] = ranked[1:] != ranked[:-1]
-    return order[leads]
+    highest = np.full(row.max(initial=0) + 1, -np.inf)
+    np.maximum.at(highest, row, score)
+    tied = (score == highest[row]).nonzero()[0]
+    first = np.full(len(highest), len(row))
+    np.minimum.at(first, row[tied], tied)
+    return first[first < len(row)]

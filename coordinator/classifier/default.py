@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from coordinator.classifier.arrays import Bools, Floats, best_of_each
+from coordinator.classifier.arrays import Bools, Floats, Ints, best_of_each
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decision, Evidence
 from coordinator.classifier.generator import Generator
@@ -30,10 +30,10 @@ class Default:
         self._first = FirstLayer(codebook, channel)
 
     def decide(self, evidence: Evidence) -> Decision:
-        found = self._first.candidates(evidence)
+        found, peeled = self._first.contenders(evidence)
         if not len(found.row):
             return Decision(found.row, found.signature, found.base, found.complete)
-        peeled, features, plain = _propose(self._codebook, evidence, found)
+        features, plain = _describe(self._codebook, evidence, found, peeled)
         confidence = np.zeros(len(found.row))
         logits = [
             forward(self._head, features[at : at + _ROWS_AT_ONCE])
@@ -62,8 +62,8 @@ def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -
     first, examples, done = FirstLayer(codebook, channel), [], 0
     for sample in Generator(codebook, channel, seed).stream(vectors):
         evidence = Evidence(sample.ones, sample.known)
-        found = first.candidates(evidence)
-        peeled, features, _ = _propose(codebook, evidence, found)
+        found, peeled = first.contenders(evidence)
+        features, _ = _describe(codebook, evidence, found, peeled)
         right = sample.truth[found.row, codebook.owners[found.signature]]
         examples.append((features, right[peeled.picked], found.complete[peeled.picked]))
         done = min(done + codebook.chunk, vectors)
@@ -90,11 +90,10 @@ def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -
     return ((weights, biases - (mean[:, None] * weights).sum(axis=0)), *rest)
 
 
-def _propose(
-    codebook: Codebook, evidence: Evidence, found: Candidates
-) -> tuple[Peeled, Floats, Bools]:
-    """The picks, the head's features for each, and the picks that are named without asking it."""
-    peeled = peel(found, np.ones(len(found.row), np.bool_), np.zeros(len(found.cell), np.bool_))
+def _describe(
+    codebook: Codebook, evidence: Evidence, found: Candidates, peeled: Peeled
+) -> tuple[Floats, Bools]:
+    """The head's features for each pick, and the picks that are named without asking it."""
     picks, rows = peeled.picked.nonzero()[0], len(evidence.ones)
     row, seen, missing = found.row[picks], found.seen[picks], found.missing[picks]
     size, fresh, gain = (
@@ -104,10 +103,10 @@ def _propose(
     )
     alone = found.claims(peeled.picked) == 1
 
-    def others(values: Floats) -> Floats:
+    def others(values: Floats | Ints) -> Floats:
         return np.bincount(row, values, rows)[row] - values
 
-    ones = np.add.reduce(evidence.ones.view(np.uint8), axis=1, dtype=np.uint32)[row]
+    ones = np.bitwise_count(np.packbits(evidence.ones, axis=1)).sum(axis=1, dtype=np.uint32)[row]
     unexplained = ones - fresh - others(fresh)
     shortfall = missing / (seen + missing)
     counts = [
@@ -133,7 +132,7 @@ def _propose(
     # Complete, two bits of three, or one bit short with no more than two stray bits beside it.
     one_short = (fresh == size - 1) & (fresh >= 2)
     plain[picks] = (seen == size) | (one_short & ((size == 3) | (unexplained <= 2)))
-    return peeled, features, plain
+    return features, plain
 
 
 def _name_siblings(codebook: Codebook, found: Candidates, named: Bools, confidence: Floats) -> None:

@@ -1,5 +1,6 @@
 """`Classifier`: the Python API for training, asking, saving and loading."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -55,10 +56,10 @@ class Classifier:
         if more:
             raise InputError(f"{mode} and {more[0]} do not go together. Choose one.")
         codebook = Codebook.of(signatures, vendor_bits, absent, owners)
-        if not 0 <= seed <= MAX_SEED:
+        if not isinstance(seed, int | np.integer) or not 0 <= seed <= MAX_SEED:
             raise InputError(f"seed is {seed}. Use a whole number from 0 to {MAX_SEED}.")
         settings = ClassifierSettings(mode=mode, seed=int(seed), paper=paper or PaperSettings())
-        channel = Channel.of(codebook, noise or Noise(), rates)
+        channel = Channel.of(codebook, Noise.model_validate(noise or {}), rates)
         return cls.follow(Recipe(codebook, channel, settings), progress)
 
     @classmethod
@@ -84,8 +85,10 @@ class Classifier:
         ones, told = self._checked(bits, known)
         return self._named(self._split(ones, told), len(ones))
 
-    def predict_masks(self, ones: Sequence[int], known: Sequence[int]) -> Bools:
+    def predict_masks(self, ones: Sequence[int], known: Sequence[int] | None = None) -> Bools:
         """`predict`, for vectors held as integers whose bit n is `1 << n`."""
+        if known is None:
+            known = [(1 << self._codebook.bits) - 1] * len(ones)
         if len(ones) != len(known):
             raise InputError("known needs a mask for each vector.")
         return self._named(self._unpack(ones, known), len(ones))
@@ -100,13 +103,10 @@ class Classifier:
         return chances
 
     def _checked(self, bits: ArrayLike, known: ArrayLike | None) -> tuple[Bools, Bools]:
-        ones = as_bits(bits, "bits", self._codebook.bits)
-        if known is None:
-            return ones, np.broadcast_to(np.ones(ones.shape[1], np.bool_), ones.shape)
-        told = as_bits(known, "known", self._codebook.bits)
-        if len(told) != len(ones):
-            raise InputError(f"known has {len(told)} rows and bits has {len(ones)}. Match them.")
-        return ones, told
+        width = self._codebook.bits
+        told = None if known is None else as_bits(known, "known", width)
+        ones = as_bits(bits, "bits", width, told)
+        return ones, np.broadcast_to(np.ones(width, np.bool_), ones.shape) if told is None else told
 
     def _split(self, ones: Bools, known: Bools) -> Iterator[tuple[Bools, Bools]]:
         for at in range(0, len(ones), chunk := self._codebook.chunk):
@@ -116,9 +116,9 @@ class Classifier:
         bits = self._codebook.bits
         for at in range(0, len(ones), chunk := self._codebook.chunk):
             # Few vectors differ in what is known, and unpacking is a quarter of all the work.
-            distinct: dict[int, int] = {}
-            rows = [distinct.setdefault(mask, len(distinct)) for mask in known[at : at + chunk]]
-            yield from_masks(ones[at : at + chunk], bits), from_masks(list(distinct), bits)[rows]
+            alike = [list(run) for _, run in itertools.groupby(known[at : at + chunk])]
+            told = from_masks([run[0] for run in alike], bits).repeat([*map(len, alike)], axis=0)
+            yield from_masks(ones[at : at + chunk], bits), told
 
     def _decisions(self, chunks: Iterator[tuple[Bools, Bools]]) -> Iterator[tuple[int, Decision]]:
         start = 0

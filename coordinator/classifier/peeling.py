@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coordinator.classifier.arrays import Bools, Floats, Ints, best_of_each, sum_rows, where
+from coordinator.classifier.arrays import Bools, Floats, Ints, best_of_each, runs, sum_rows, where
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Evidence
 from coordinator.classifier.rates import Channel
@@ -19,25 +19,37 @@ from coordinator.classifier.rates import Channel
 COMPLETE_BONUS = 0.01
 # Signatures with thousands of bits all overlap, so each vector would cost the whole codebook.
 ENTRIES_WEIGHED = 2**16
+_LEAST_LIFT = 0.01
 
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
-    """Signatures that the naming rules allow for a vector, in the order of the vectors."""
+    """Signatures that may fit a vector, in the order of the vectors."""
 
     row: Ints
     signature: Ints
-    seen: Floats
-    missing: Floats
+    seen: Ints
+    missing: Ints
     complete: Bools
     base: Floats
-    """The log-odds that no other signature can take away."""
+    """The log-odds that no other signature can take away: -inf where the naming rules bar it."""
 
     # An item for each seen bit of each candidate.
     holder: Ints
     cell: Ints
     """Numbers the batch's bits at 1, so that two candidates that saw the same bit agree."""
     weight: Floats
+
+    def only(self, chosen: Ints) -> "Candidates":
+        """These few, with their cells numbered closely, as `claims` needs them."""
+        holder, item = runs(self.holder.searchsorted(chosen), self.seen[chosen])
+        cell = self.cell[item]
+        own = self.row, self.signature, self.seen, self.missing, self.complete, self.base
+        row, signature, seen, missing, complete, base = (values[chosen] for values in own)
+        close = np.sort(cell).searchsorted(cell)
+        return Candidates(
+            row, signature, seen, missing, complete, base, holder, close, self.weight[item]
+        )
 
     def total(self, values: Floats | Bools) -> Floats:
         """Each candidate's sum over its seen bits."""
@@ -59,6 +71,11 @@ class Peeled:
     rival: Floats
     """The gain of the best candidate that it put out of the running."""
 
+    def only(self, chosen: Ints) -> "Peeled":
+        return Peeled(
+            self.picked[chosen], self.gain[chosen], self.fresh[chosen], self.rival[chosen]
+        )
+
 
 class FirstLayer:
     def __init__(self, codebook: Codebook, channel: Channel):
@@ -70,7 +87,10 @@ class FirstLayer:
         self._if_seen, self._if_missing = np.log1p(-channel.lost), np.log(channel.lost)
 
         # The screen is this layer rounded up to whole numbers, so it drops nothing that counts.
-        lift = np.ceil(self._weight - self._if_missing)
+        # Each signature has its own unit: as fine as lets its sum fit in a byte.
+        lift = (self._weight + self._if_seen - self._if_missing).clip(min=_LEAST_LIFT)
+        scale = ((255 - entries.sizes) / np.bincount(entries.signature, lift)).clip(min=1)
+        lift = np.ceil(lift * scale[entries.signature])
         self._whole = whole = np.bincount(entries.signature, lift)
         self._screen = np.zeros(codebook.present.T.shape, np.min_scalar_type(int(whole.max())))
         self._screen[entries.bit, entries.signature] = lift
@@ -78,15 +98,32 @@ class FirstLayer:
         last = entries.sizes.cumsum() - 1
         first = last - entries.sizes + 1
         two_bits = np.minimum(ranked[first] + ranked[np.minimum(first + 1, last)], whole)
-        even_odds = np.maximum(two_bits, -np.bincount(entries.signature, self._if_missing))
-        # The first bar is for a vector with unknown bits, which may cost a signature nothing.
-        self._bars = np.array([two_bits, even_odds], self._screen.dtype)
+        debt = -np.bincount(entries.signature, self._if_missing) - COMPLETE_BONUS
+        even_odds = np.ceil(debt * scale).clip(two_bits, whole)
+        self._two_bits, self._even_odds = np.array([two_bits, even_odds], self._screen.dtype)
+        # What a signature may be spared, for each vendor that has an unknown bit.
+        self._vendor_starts = np.cumsum([0, *codebook.vendor_bits[:-1]])
+        vendor = self._vendor_starts.searchsorted(entries.bit, "right") - 1
+        spared = np.zeros((len(codebook.vendor_bits), len(whole)))
+        np.add.at(spared, (vendor, entries.signature), -self._if_missing * scale[entries.signature])
+        self._spared = np.ceil(spared).astype(np.int32)
 
-    def candidates(self, evidence: Evidence) -> Candidates:
+    def contenders(self, evidence: Evidence) -> tuple[Candidates, Peeled]:
+        """The signatures that were picked or are complete. No other can be named."""
+        found = self._candidates(evidence)
+        peeled = peel(found, found.base > -np.inf, np.zeros(len(found.cell), np.bool_))
+        chosen = (peeled.picked | found.complete).nonzero()[0]
+        return found.only(chosen), peeled.only(chosen)
+
+    def _candidates(self, evidence: Evidence) -> Candidates:
         codebook, ones, known = self._codebook, evidence.ones, evidence.known
-        bars = self._bars[known.all(axis=1).view(np.uint8)]
         scores = sum_rows(self._screen, ones)
-        row, signature = where(scores >= bars)
+        passed = scores >= self._even_odds
+        if len(unsure := (~known.all(axis=1)).nonzero()[0]):
+            gaps = ~np.logical_and.reduceat(known[unsure], self._vendor_starts, axis=1)
+            bars = np.maximum(self._even_odds - sum_rows(self._spared, gaps), self._two_bits)
+            passed[unsure] = scores[unsure] >= bars
+        row, signature = where(passed)
         if len(codebook.entries.bit) > ENTRIES_WEIGHED:
             row, signature = self._likeliest(row, signature, scores[row, signature])
         holder, entry = codebook.entries.of(signature)
@@ -106,22 +143,9 @@ class FirstLayer:
         base: Floats = np.where(complete, COMPLETE_BONUS, costs)
         if evidence.favour is not None:
             base = base + evidence.favour[signature]
-        keep = (complete | (seen >= 2)) & (base + np.bincount(holder, weight, len(row)) > 0)
-        keep &= ~codebook.ruled_out(ones, row, signature)
-
-        held = keep[holder]
-        cell = cell[held]
-        return Candidates(
-            row[keep],
-            signature[keep],
-            seen[keep].astype(np.float64),
-            missing[keep].astype(np.float64),
-            complete[keep],
-            base[keep],
-            holder=(keep.cumsum() - 1)[holder[held]],
-            cell=np.sort(cell).searchsorted(cell),
-            weight=weight[held],
-        )
+        base[~(complete | (seen >= 2)) | codebook.ruled_out(ones, row, signature)] = -np.inf
+        complete &= base > -np.inf
+        return Candidates(row, signature, seen, missing, complete, base, holder, cell, weight)
 
     def _likeliest(self, row: Ints, signature: Ints, score: Ints) -> tuple[Ints, Ints]:
         """Each vector's complete signatures, and as many of the next best as can be weighed."""
@@ -135,25 +159,34 @@ class FirstLayer:
 
 
 def peel(candidates: Candidates, running: Bools, claimed: Bools) -> Peeled:
-    """Pick from the `running` candidates. `claimed` marks the seen bits that are spoken for."""
+    """Pick from the `running` candidates. `claimed` marks the seen bits that are spoken for.
+
+    Most candidates fall with the first pick, so each round works only on what is left.
+    """
     row, count = candidates.row, len(candidates.row)
     peeled = Peeled(np.zeros(count, np.bool_), np.zeros(count), np.zeros(count), np.zeros(count))
-    free = ~claimed
-    picks = live = np.empty(0, np.intp)
-    before = peeled.gain
+    holder, cell, weight = candidates.holder, candidates.cell, candidates.weight
+    taken = np.zeros(cell.max(initial=0) + 1, np.bool_)
+    taken[cell[claimed]] = True
+    pick_of = np.zeros(row.max(initial=0) + 1, np.intp)
+    live, before = running.nonzero()[0], None
+    earned = np.bincount(holder, weight * ~claimed, count)[live]
     while True:
-        fresh = candidates.total(free)
-        gain = candidates.base + candidates.total(candidates.weight * free)
-        running = running & (gain > 0) & (fresh > 0)
-        beaten = live[~(running | peeled.picked)[live]]
-        np.maximum.at(peeled.rival, picks[row[picks].searchsorted(row[beaten])], before[beaten])
-        live, before = running.nonzero()[0], gain
-        if not len(live):
+        gain = candidates.base[live] + earned
+        stays = (gain > 0) & (earned > 0)
+        if before is not None:
+            np.maximum.at(peeled.rival, pick_of[row[live]], before * ~stays)
+        if not len(staying := stays.nonzero()[0]):
             return peeled
-        picks = live[best_of_each(row[live], gain[live])]
-        peeled.picked[picks], peeled.gain[picks], peeled.fresh[picks] = (
-            True,
-            gain[picks],
-            fresh[picks],
-        )
-        free &= candidates.claims(peeled.picked) == 0
+        live, before = live[staying], gain[staying]
+        best = best_of_each(row[live], before)
+        picks = pick_of[row[live[best]]] = live[best]
+        peeled.picked[picks], peeled.gain[picks], before[best] = True, before[best], 0
+        mine = peeled.picked[holder].nonzero()[0]
+        np.add.at(peeled.fresh, holder[mine], 1.0 * ~taken[cell[mine]])
+        taken[cell[mine]] = True
+        running = np.zeros(count, np.bool_)
+        running[live] = True
+        left = (running[holder] & ~taken[cell]).nonzero()[0]
+        holder, cell, weight = holder[left], cell[left], weight[left]
+        earned = np.bincount(holder, weight, count)[live]

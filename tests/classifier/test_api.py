@@ -146,3 +146,15 @@ def test_bad_vectors_are_explained():
         model.predict(TWO, [[1] * 6])
     with pytest.raises(InputError, match="wider than"):
         model.predict_masks([1 << 6], [63])
+
+
+def test_it_takes_values_as_numpy_and_data_frames_hold_them():
+    model = Classifier.train(TWO, noise={"lost": 0.2}, seed=np.int64(1))
+    assert model.recipe.channel.noise == Noise(lost=0.2)
+    assert (model.predict_masks(np.array([0b000111, 0b111000])) == np.eye(2)).all()
+    gappy = np.array([[1, 1, np.nan, 0, 0, np.nan]])
+    assert model.predict(gappy, ~np.isnan(gappy)).tolist() == [[True, False]]
+    with pytest.raises(InputError, match="holds nan"):
+        model.predict(gappy, [[1, 1, 0, 1, 1, 1]])
+    with pytest.raises(InputError, match="seed is None"):
+        Classifier.train(TWO, seed=None)
