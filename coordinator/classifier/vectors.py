@@ -15,6 +15,8 @@ _UNKNOWN = ("", "?", "unknown", "na", "n/a", "#n/a", "nan", "null", "none")
 _DIGITS = {"1": "1", "true": "1", "yes": "1", "0": "0", "false": "0", "no": "0"}
 _DIGITS |= dict.fromkeys(_UNKNOWN, "?")
 _SPREADSHEET_NUMBER = re.compile(r"([01])([.,]0*)?(e[+-]?0+)?")
+# Databases and data frames rename the column optical.0 to optical_0 or the like.
+_ANY_SEPARATOR = "[._ -]?"
 _BIT_NAME = re.compile(r".*[^\d.].*\.\d+")
 
 
@@ -92,9 +94,16 @@ def read(path: Path, federation: Federation, default_kind: str | None = None) ->
 
 def _first_column(text: str, layout: Layout) -> str:
     """A column by which to find the header, whichever form the table has."""
-    vendors = "|".join(map(re.escape, layout.widths))
-    found = re.search(rf"(?<![\w-])(ones|({vendors})\.\d+)\b", text, re.IGNORECASE)
-    return column_name(found[1]) if found else "ones"
+    for separator in r"\.", _ANY_SEPARATOR:
+        pattern = rf"(?<![\w-])(ones|{_bit_pattern(layout, separator)})\b"
+        if found := re.search(pattern, text, re.IGNORECASE):
+            return column_name(found[1])
+    return "ones"
+
+
+def _bit_pattern(layout: Layout, separator: str) -> str:
+    vendors = "|".join(map(re.escape, sorted(layout.widths, key=len, reverse=True)))
+    return rf"({vendors}){separator}(\d+)"
 
 
 def _bit_columns(table: Table, layout: Layout) -> list[str] | None:
@@ -102,10 +111,12 @@ def _bit_columns(table: Table, layout: Layout) -> list[str] | None:
     if "ones" in table.columns:
         return None
     columns = [""] * len(layout.bits)
+    renamed = re.compile(_bit_pattern(layout, _ANY_SEPARATOR), re.IGNORECASE)
     for heading, column in zip(table.headings, table.columns, strict=True):
-        if _BIT_NAME.fullmatch(heading):
+        name = ".".join(found.groups()) if (found := renamed.fullmatch(heading)) else heading
+        if _BIT_NAME.fullmatch(name):
             try:
-                columns[layout.position(heading)] = column
+                columns[layout.position(name)] = column
             except InputError as error:
                 raise InputError(f"in the header, {error}", table.path) from None
     return columns

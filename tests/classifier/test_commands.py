@@ -91,6 +91,8 @@ def read(tmp_path, text):
         "a.0\ta.1\tb-c.0\tb-c.1\n1.0\t0.00\t1E+00\t\n",
         'Ones,Unknown\n"a.0, b-c.0",b-c.1\n',
         "ones\n101?\n",
+        "a_0,A 1,b-c0\n1,0,1\n",
+        "a.0,a_1,b-c-0\n1,0,1\n",
     ],
 )
 def test_every_way_to_write_a_vector(tmp_path, text):
