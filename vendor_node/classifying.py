@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import weakref
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,13 @@ _SECONDS_TO_LOAD = 60.0
 class InPlace:
     def __init__(self, detector: LocalClassifier):
         self._detector = detector
-        self._predict = models.load(detector.classifier, detector.folder)
+        # What the vendor's code prints must not mix with a dry run's or a replay's results.
+        with redirect_stdout(sys.stderr):
+            self._predict = models.load(detector.classifier, detector.folder)
 
     def ask(self, questions: list[dict[str, float]]) -> list[Answer]:
-        return [self._answer(question) for question in questions]
+        with redirect_stdout(sys.stderr):
+            return [self._answer(question) for question in questions]
 
     def _answer(self, question: dict[str, float]) -> Answer:
         try:

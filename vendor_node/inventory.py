@@ -12,6 +12,15 @@ from corrobit.errors import InputError
 from corrobit.tables import Table
 
 _NAME = re.compile(r"[^\s,;]+")
+_SCOPE = re.compile(r"\S*[^\s,;]")  # An id may hold a comma, so only one that ends it separates.
+_ALIASES = "aliases", "alias", "address", "addresses"
+_COMPONENT_ALIASES = "component_aliases", "component_alias"
+_COLUMNS = {"", "device", "component", "scope", *_ALIASES, *_COMPONENT_ALIASES}
+_SYNONYMS = {
+    **dict.fromkeys(["host", "hostname", "node"], "device"),
+    **dict.fromkeys(["components", "interface", "port"], "component"),
+    **dict.fromkeys(["scopes", "scope_id"], "scope"),
+}
 
 
 class Row(NamedTuple):
@@ -44,9 +53,17 @@ class Inventory:
     def read(cls, path: Path) -> "Inventory":
         rows = []
         owners: dict[str, str] = {}
-        for line, cells in Table.read(path, required=["device", "scope"]):
+        table = Table.read(path, ["device", "scope"], _SYNONYMS)
+        # Under a heading that is not known, each port would feed every scope of its device.
+        suspects = [] if "component" in table.columns else sorted({*table.columns} - _COLUMNS)
+        for line, cells in table:
             try:
                 rows.append(row := _row(cells))
+                if suspects and _key(row.device) in owners:
+                    raise InputError(
+                        f'lists {row.device} again, and no column is called "component". '
+                        f'Rename "{suspects[0]}" if it is that, or else add an empty one.'
+                    )
                 for name in (row.device, *row.aliases):
                     if _key(owner := owners.setdefault(_key(name), row.device)) != _key(row.device):
                         cause = f'"{name}" stands for both {owner} and {row.device}.'
@@ -123,13 +140,13 @@ def _row(cells: dict[str, str]) -> Row:
         raise InputError("has no device. Name one, or write * for any.")
     if not cells["scope"]:
         raise InputError("has no scope. Fill in an id from the operator, or remove the row.")
-    aliases = listed("aliases", "alias", "address", "addresses")
+    aliases = listed(*_ALIASES)
     return Row(
         cells["device"],
         cells.get("component", ""),
-        tuple(cells["scope"].split()),
+        tuple(_SCOPE.findall(cells["scope"])),
         aliases,
-        listed("component_aliases", "component_alias"),
+        listed(*_COMPONENT_ALIASES),
     )
 
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Annotated, Any
 
@@ -79,10 +79,23 @@ def _checked(pattern: str) -> str:
         cause = compiled(pattern).error().decode(errors="replace")
         fix = "Patterns are RE2: no look-around or back-references. Put \\ before a plain ( or [."
         raise ValueError(f"is not a valid pattern: {cause}. {fix}")
+    opened = [token[0].replace("P<", "<") for token in _TOKEN.finditer(pattern)]
     for name in map(bytes.decode, groups(pattern)):
+        # RE2 allows this, and then reports only the first, which may have taken no part.
+        if name in GROUPS and opened.count(f"(?<{name}>") > 1:
+            fix = f"Write it once, as in (?:LOS|LOF) (?P<{name}>\\S+), or join two detectors."
+            raise ValueError(f'captures "{name}" twice. {fix}')
         if name not in GROUPS and (like := difflib.get_close_matches(name.lower(), GROUPS, 1, 0.8)):
             raise ValueError(f'captures "{name}", which means nothing. Did you mean "{like[0]}"?')
     return pattern
+
+
+def lopsided(patterns: Sequence[str]) -> str | None:
+    """A group that some patterns capture and others do not, so that their lines never meet."""
+    for name in ("component", "instance"):
+        if len({name.encode() in groups(pattern) for pattern in patterns}) > 1:
+            return name
+    return None
 
 
 Pattern = Annotated[str, AfterValidator(_checked)]

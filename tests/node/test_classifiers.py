@@ -96,3 +96,8 @@ def test_an_onnx_model_gives_a_one_hot(node, tmp_path, kind):
 def test_a_classifier_that_does_not_load_is_refused_at_its_line(node, name, message):
     with pytest.raises(InputError, match=f"node.yaml:4: .*{message}"):
         node(f"m: {{bit: 0, classifier: '{name}', metrics: a}}")
+
+
+def test_what_a_model_prints_stays_out_of_the_results(node, capsys):
+    assert node(JUDGE).read(0, a=2, b=1).bit() == 1
+    assert capsys.readouterr() == ("", "chatter\n")

@@ -51,6 +51,7 @@ def test_an_alias_is_the_same_component(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("device,ifname,scope\nr1,p0,a\nr1,p1,b\n", 'ports.csv:3: .* Rename "ifname"'),
         ("r1,,s1\n", "ports.csv: has no header"),
         ("device,component,scope\nr1,p1,\n", "ports.csv:2: has no scope"),
         ("device,component,scope\n,p1,s\n", "ports.csv:2: has no device"),
@@ -60,3 +61,8 @@ def test_an_alias_is_the_same_component(read):
 def test_a_bad_row_is_named(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_the_headings_of_another_tool_are_understood(read):
+    inventory = read('Hostname,Interface,Scopes,Note\nr1,p0,"a, b",x\nr1,p1,c,y\n')
+    assert inventory.locate("r1", "p0")[1] == ("a", "b")

@@ -87,3 +87,32 @@ def test_a_review_finds_what_is_valid_but_idle(tmp_path):
     )
     found = list(review.doubts(settings, settings.read_inventory()))
     assert [it.split('"')[1] for it in found] == ["r9", "idle", "slow", "whole", "unfed"]
+
+
+@pytest.mark.parametrize(
+    ("detector", "message"),
+    [
+        (r"log: 'LOF (?P<component>\S+)|LOS (?<component>\S+)'", 'captures "component" twice'),
+        (r"sequence: ['dim (?P<component>\S+)', dark], within: 3s", "would never be completed"),
+        ("log: LOS, hold: 99999999999d", "more than 100 years"),
+        ("metric: c, above: 1, for: 99999999999d", "more than 100 years"),
+        ("metric: c, above: nan", "finite"),
+        ("metric: c, buckets: [nan]", "finite"),
+    ],
+)
+def test_a_detector_that_could_not_work_is_refused(tmp_path, detector, message):
+    with pytest.raises(InputError, match=message):
+        NodeSettings.load(write_node(tmp_path, f"a: {{bit: 0, {detector}}}"))
+
+
+@pytest.mark.parametrize(
+    ("detector", "doubt"),
+    [
+        ("log: LOS, devices: ['R*', r9]", 'is for "r9"'),
+        (r"log: 'LOS (?P<port>\S+)'", 'captures "port"'),
+    ],
+)
+def test_a_detector_that_misses_its_mark_is_doubted(tmp_path, detector, doubt):
+    settings = NodeSettings.load(write_node(tmp_path, f"a: {{bit: 0, {detector}}}"))
+    (found,) = review.doubts(settings, settings.read_inventory())
+    assert doubt in found

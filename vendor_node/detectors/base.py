@@ -9,13 +9,23 @@ from dataclasses import dataclass
 from math import inf
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from corrobit.bits import MAX_VENDOR_BITS
 from corrobit.config import Duration, Model, OneOrMore
 
+_LONGEST_WAIT = 100 * 366 * 86400
+
+
+def _on_the_calendar(seconds: float) -> float:
+    if seconds > _LONGEST_WAIT:
+        raise ValueError("is more than 100 years. Shorten it.")
+    return seconds
+
+
 Bit = Annotated[int, Field(ge=0, lt=MAX_VENDOR_BITS)]
-Period = Annotated[Duration, Field(gt=0)]
+Wait = Annotated[Duration, AfterValidator(_on_the_calendar)]
+Period = Annotated[Duration, Field(gt=0), AfterValidator(_on_the_calendar)]
 Names = Annotated[tuple[str, ...], OneOrMore]
 
 DEFAULT_HOLD = 60.0

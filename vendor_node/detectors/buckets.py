@@ -4,7 +4,7 @@ import bisect
 from math import isnan
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from corrobit.config import FieldError
 from vendor_node.detectors.base import Bit, ReadingDetector, State
@@ -12,7 +12,7 @@ from vendor_node.detectors.base import Bit, ReadingDetector, State
 
 class Buckets(ReadingDetector):
     metric: str
-    buckets: tuple[float, ...] = Field(min_length=1)
+    buckets: tuple[FiniteFloat, ...] = Field(min_length=1)
     """The edges between the buckets. An edge belongs to the bucket above it."""
     bits: tuple[Bit | None, ...] = ()
     """One for each bucket, lowest first. `bit` instead numbers them upwards from there."""

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from corrobit.config import FieldError
 from vendor_node.detectors.base import DEFAULT_HOLD, LineDetector, Period, State
-from vendor_node.patterns import Pattern, groups
+from vendor_node.patterns import Pattern, lopsided
 
 
 class Log(LineDetector):
@@ -20,9 +20,8 @@ class Log(LineDetector):
     def _clear_can_find_the_alarm(self) -> Self:
         if self.clear == self.log:
             raise FieldError("is the same as `log`, so it would never be raised. Fix it.", "clear")
-        lopsided = groups(self.log).keys() ^ groups(self.clear or self.log).keys()
-        for name in lopsided & {b"component", b"instance"}:
-            fix = f"Put (?P<{name.decode()}>...) in both, or in neither."
+        if name := lopsided(self.patterns()):
+            fix = f"Put (?P<{name}>...) in both, or in neither."
             raise FieldError(f"would never clear what `log` raises. {fix}", "clear")
         return self
 

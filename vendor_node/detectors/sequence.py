@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from math import inf
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from corrobit.config import FieldError
 from vendor_node.detectors.base import DEFAULT_HOLD, LineDetector, Period, State
-from vendor_node.patterns import Pattern
+from vendor_node.patterns import Pattern, lopsided
 
 
 @dataclass(slots=True)
@@ -20,6 +22,13 @@ class Sequence(LineDetector):
     sequence: tuple[Pattern, ...] = Field(min_length=2)
     within: Period
     hold: Period = DEFAULT_HOLD
+
+    @model_validator(mode="after")
+    def _steps_can_meet(self) -> Self:
+        if name := lopsided(self.sequence):
+            fix = f"Put (?P<{name}>...) in every step, or in none."
+            raise FieldError(f"would never be completed. {fix}", "sequence")
+        return self
 
     def patterns(self) -> tuple[str, ...]:
         # Last step first, so that one line never takes two steps of the same run.

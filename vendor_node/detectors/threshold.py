@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from math import inf, isnan
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
-from corrobit.config import Duration, FieldError
-from vendor_node.detectors.base import ReadingDetector, State
+from corrobit.config import FieldError
+from vendor_node.detectors.base import ReadingDetector, State, Wait
 
 
 @dataclass(slots=True)
@@ -19,7 +19,7 @@ class Alarm(State):
 class Sustained(ReadingDetector):
     """A condition on readings that must last `for` a time before it counts."""
 
-    lasting: Duration = Field(0, alias="for")
+    lasting: Wait = Field(0, alias="for")
 
     def start(self) -> Alarm:
         return Alarm()
@@ -39,10 +39,10 @@ class Sustained(ReadingDetector):
 
 
 class Limits(Sustained):
-    above: float | None = None
-    below: float | None = None
-    clear_below: float | None = None
-    clear_above: float | None = None
+    above: FiniteFloat | None = None
+    below: FiniteFloat | None = None
+    clear_below: FiniteFloat | None = None
+    clear_above: FiniteFloat | None = None
 
     @model_validator(mode="after")
     def _limits_make_sense(self) -> Self:

@@ -34,15 +34,18 @@ _KEY_VALUE = re.compile(
 )
 # Cisco puts counters, the host and the card ahead of the stamp; Opengear the host and a port.
 _AHEAD = (
-    rb"(?:\d{1,10}: {1,2}){0,2}(?:(?P<early_host>%(host)b) ?:? (?:[a-z]\w{0,30} (?=\d{4}-))??)??"
-    rb"(?:\d{1,10}: ){0,2}(?:(?:[A-Z]{2,3}/)?\d{1,3}/[\w/]{1,24}:)?" % _PARTS
+    rb"(?:\d{1,10}: {1,2}){0,2}"
+    rb"(?:(?!SLOT \d)(?P<early_host>%(host)b) ?:? (?:[a-z]\w{0,30} (?=\d{4}-))??)??"
+    rb"(?:\[syslog@9 [^\]]{1,200}\]: )?(?:\d{1,10}: ){0,2}"
+    rb"(?:(?:[A-Z]{2,3}/)?\d{1,3}/[\w/]{1,24}:|SLOT \d\d?:)?" % _PARTS
 )
 _STAMPED = re.compile(
     _AHEAD + rb"(?P<mark>[*.]?) ?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?\[?"
     rb"(?P<minute>%(minute)b):(?P<second>%(second)b)(?:\.\d{1,3})?"
     rb"(?: (?P<year>\d{4})(?= |:(?!\S)))?"
     rb"(?P<zone>Z| ?(?:UTC|GMT)?%(offset)b| (?:%(names)b)"
-    rb"| [A-Za-z]{2,7}(?=: {1,2}(?:%%|\S++ %%)))?"
+    # An operator may call a zone anything. Unless the host came first, such a word may be the host.
+    rb"| (?(early_host)[A-Za-z][\w/]{1,31}|[A-Za-z]{2,7})(?=: {1,2}(?:%%|\S++ %%)))?"
     rb"(?: (?P<late_year>\d{4})(?= |:(?!\S)))?\]?"
     rb"(?: ?: *+|\s++(?(early_host)|(?:(?P<host>%(host)b)(?: :)?\s++)?)|$)" % _PARTS
 )
