@@ -1,0 +1,1 @@
+"""A learner that rarely asks, against XCSF that always does."""
