@@ -104,7 +104,7 @@ def _describe(
     alone = found.claims(peeled.picked) == 1
 
     def others(values: Floats | Ints) -> Floats:
-        return np.bincount(row, values, rows)[row] - values
+        return np.asarray(np.bincount(row, values, rows)[row] - values, np.float64)
 
     ones = np.bitwise_count(np.packbits(evidence.ones, axis=1)).sum(axis=1, dtype=np.uint32)[row]
     unexplained = ones - fresh - others(fresh)

@@ -44,11 +44,16 @@ class Candidates:
         """These few, with their cells numbered closely, as `claims` needs them."""
         holder, item = runs(self.holder.searchsorted(chosen), self.seen[chosen])
         cell = self.cell[item]
-        own = self.row, self.signature, self.seen, self.missing, self.complete, self.base
-        row, signature, seen, missing, complete, base = (values[chosen] for values in own)
-        close = np.sort(cell).searchsorted(cell)
         return Candidates(
-            row, signature, seen, missing, complete, base, holder, close, self.weight[item]
+            self.row[chosen],
+            self.signature[chosen],
+            self.seen[chosen],
+            self.missing[chosen],
+            self.complete[chosen],
+            self.base[chosen],
+            holder,
+            cell=np.sort(cell).searchsorted(cell),
+            weight=self.weight[item],
         )
 
     def total(self, values: Floats | Bools) -> Floats:
@@ -119,7 +124,7 @@ class FirstLayer:
         codebook, ones, known = self._codebook, evidence.ones, evidence.known
         scores = sum_rows(self._screen, ones)
         passed = scores >= self._even_odds
-        if len(unsure := (~known.all(axis=1)).nonzero()[0]):
+        if len(unsure := np.flatnonzero(~known.all(axis=1))):
             gaps = ~np.logical_and.reduceat(known[unsure], self._vendor_starts, axis=1)
             bars = np.maximum(self._even_odds - sum_rows(self._spared, gaps), self._two_bits)
             passed[unsure] = scores[unsure] >= bars
