@@ -75,8 +75,13 @@ def matching(state: State, wanted: Filter) -> dict[Incident, int]:
         if part in it.scope.lower()
         and (failures is None or it.failure in failures)
         and not (unknown and it.failure)
-        and not (unacknowledged and (it.acknowledged_by or not it.failure))
+        and (not unacknowledged or _awaits_someone(it))
     }
+
+
+def _awaits_someone(incident: Incident) -> bool:
+    is_explained = incident.cause and not incident.paged
+    return bool(incident.failure) and not (incident.acknowledged_by or is_explained)
 
 
 def open_page(state: State, wanted: Filter) -> Listing:

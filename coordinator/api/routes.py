@@ -33,7 +33,7 @@ _ACTIONS = {
 
 class Body(Model):
     # FastAPI warns of a body whose model is not built yet.
-    model_config = ConfigDict(defer_build=False)
+    model_config = ConfigDict(defer_build=False, str_max_length=MAX_COMMENT)
 
 
 class Note(Body):

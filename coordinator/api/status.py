@@ -21,6 +21,7 @@ def status(coordinator: Coordinator) -> Status:
         "started": format_time(coordinator.started),
         "store_error": coordinator.recorder.failure,
         "scopes": len(state.federation.scopes),
+        "blind": sum(1 for it in state.intake.scopes.values() if it.lost),
         "uncovered": len(uncovered),
         "some_uncovered": uncovered[:_MOST_LISTED],
         "open_incidents": len(failures) - failures.count(None),

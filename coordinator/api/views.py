@@ -138,6 +138,8 @@ class Status(TypedDict):
     started: str
     store_error: str | None
     scopes: int
+    blind: int
+    """Scopes at which a node has lost some of its bits."""
     uncovered: int
     """Scopes that no node watches, so that nothing there can ever be named."""
     some_uncovered: list[str]

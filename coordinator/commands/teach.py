@@ -36,6 +36,7 @@ def teach(
     any_kind: Annotated[bool, typer.Option("--any-kind", help="At any kind of scope.")] = False,
     runbook: Annotated[str | None, typer.Option(help="A link, or what to do.")] = None,
     over: Annotated[str, typer.Option(help="How much history the preview replays.")] = "7d",
+    no_preview: Annotated[bool, typer.Option("--no-preview", help="Replay nothing.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Confirm without being asked.")] = False,
     path: FederationOption = HERE,
     as_json: JsonFlag = False,
@@ -59,13 +60,17 @@ def teach(
         "runbook": runbook,
         "over": over,
     }
-    print("replaying the stored bits with the lesson and without", file=sys.stderr)
-    preview: Preview = client.call("POST", "lessons", "preview", body=lesson)
-    if not as_json:
+    preview: Preview | None = None
+    if not no_preview:
+        print("replaying the stored bits with the lesson and without", file=sys.stderr)
+        preview = client.call("POST", "lessons", "preview", body=lesson)
+    if preview and not as_json:
         _print_preview(preview)
     version: Version | None = None
     if yes or (sys.stdin.isatty() and typer.confirm("Teach it?", err=True)):
-        version = client.call("POST", "lessons", body=lesson | {"present": preview["present"]})
+        # The default bits could have changed since they were shown.
+        shown = {"present": preview["present"]} if preview else {}
+        version = client.call("POST", "lessons", body=lesson | shown)
     if as_json:
         print_json({"preview": preview, "version": version})
     elif version:

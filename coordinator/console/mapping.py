@@ -54,7 +54,7 @@ def labels(marks: list[Mark], chosen: str) -> list[Label]:
                 anchor, share = "middle", 0.5
             left, right = x - share * width, x + (1 - share) * width
             covers = any(a < right and left < b and abs(y - c) < _LINE_HEIGHT for a, b, c in taken)
-            if left >= 0 and right <= SIDE and not covers:
+            if left >= 0 and right <= SIDE and (text == chosen or not covers):
                 taken.append((left, right, y))
                 placed.append(Label(text, round(x), round(y), anchor, is_loud(mark)))
                 break

@@ -8,6 +8,7 @@ import copy
 import functools
 import json
 import operator
+import re
 import shutil
 import sys
 from collections.abc import Container, Mapping, Sequence
@@ -29,7 +30,7 @@ class Editor:
         """`path` is the file or its folder."""
         self.path = file_in(path)
         self._original = read_text(self.path, MAX_BYTES)
-        self.text = self._original.replace("\r\n", "\n").removesuffix("\n") + "\n"
+        self.text = re.sub(r"\r\n?", "\n", self._original).removesuffix("\n") + "\n"
 
     def put_failure(self, name: str, entry: Mapping[str, Any]) -> None:
         """Add a failure, or replace the one of that name."""
@@ -76,7 +77,8 @@ class Editor:
         elif not worked:
             raise InputError(
                 f"{'.'.join(map(str, changes[0][0]))} cannot be changed in place. "
-                "Indent the file with spaces, and write this part out without anchors.",
+                "Write it out without anchors, and take any tabs, no-break spaces and ``` lines "
+                "out of the file.",
                 self.path,
             )
         else:

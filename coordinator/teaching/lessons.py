@@ -39,7 +39,7 @@ class Lesson(Model):
     present: Names | None = None
     """By default, the example's bits that most patterns like it share."""
     absent: Names = ()
-    within: Duration | None = None
+    within: Duration | None = Field(default=None, le=366 * 86400)
     ordered: bool = False
     severity: Annotated[Severity | None, AnyCase] = None
     any_kind: bool = False

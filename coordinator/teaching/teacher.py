@@ -41,8 +41,10 @@ class Teacher:
             try:
                 return await asyncio.wait_for(asyncio.to_thread(replay), _PREVIEW_SECONDS)
             except TimeoutError:
-                message = f"The preview takes over {_PREVIEW_SECONDS} s. Replay a shorter time."
-                raise InputError(message) from None
+                raise InputError(
+                    f"The preview takes over {_PREVIEW_SECONDS} s. Replay a shorter time from a "
+                    "recent example, or use `corrobit teach --no-preview`."
+                ) from None
             finally:
                 stop.set()
 

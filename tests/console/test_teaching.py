@@ -55,7 +55,7 @@ def test_a_lesson_is_previewed_written_kept_and_rolled_back(rig):
     assert "removed too-hot" in rig.command("rollback", 1).stdout
     assert not rig.named()
     assert file.read_text().replace("\nlessons: 1\n", "") == old
-    api.call("POST", "lessons", body={"incident": example, "name": "too-cold"})
+    rig.command("teach", example, "too-cold", "--no-preview", "--yes")
     assert Federation.load(file).failures["too-cold"].id == 5
     api.call("POST", "versions", "2", "restore")
     assert Federation.load(file).failures["too-hot"].id == 4
@@ -86,6 +86,8 @@ def example(running):
         ({"name": "site-dark"}, "is a failure of a site"),
         ({"name": "fibre-cut", "severity": "info"}, "only gains a signature"),
         ({"incident": "ffff"}, "no incident"),
+        ({"incident": "ffff\ud800"}, "incident: "),
+        ({"within": "99999w"}, "within: "),
     ],
 )
 def test_a_bad_lesson_is_refused_and_changes_nothing(running, example, lesson, words):

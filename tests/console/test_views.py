@@ -35,6 +35,7 @@ def api(running):
     ("wanted", "rows"),
     [
         ({"severity": "critical"}, [("site-dark", ["fibre-cut"])]),
+        ({"show": "unacknowledged"}, [("site-dark", [])]),
         ({"scope": " S01~"}, [("fibre-cut", []), (None, [])]),
         ({"failure": "fibre-cut", "page": 2}, []),
         ({"show": "ended", "scope": "S0", "severity": "major"}, [("mains-failure", [])]),
