@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= proto
 
-.PHONY: demo test lint stubs constraints
+.PHONY: demo test lint stubs promise constraints
 
 demo: .venv/installed
 	$(BIN)/corrobit-sim demo
@@ -21,6 +21,11 @@ stubs: .venv/installed
 		--python_out=$(STUBS) --grpc_python_out=$(STUBS) \
 		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) \
 		$$(find proto -name '*.proto')
+
+# Records the protocol as it stands, unless that would break the last promise.
+promise:
+	buf breaking proto --against proto/promised.binpb
+	buf build proto --exclude-source-info --output proto/promised.binpb
 
 # Pins what is installed now. Local labels such as +cpu go, so that the pins hold on any index.
 constraints:

@@ -1,7 +1,7 @@
 """The `corrobit-sim` command."""
 
 from corrobit import cli
-from simulations.commands import bench, chaos, demo, kddi, paper, pdm, replay
+from simulations.commands import bench, chaos, conform, demo, kddi, paper, pdm, replay
 
 app = cli.program(
     "Try Corrobit: demos, replays, experiments and benchmarks.",
@@ -10,6 +10,7 @@ app = cli.program(
         replay.replay,
         replay.scenarios,
         chaos.chaos,
+        conform.conform,
         bench.bench,
         paper.paper,
         kddi.kddi,

@@ -11,12 +11,13 @@ import pytest
 
 from simulations.processes import free_port as free_port
 
+ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
 
 def program(name):
     """The path of an installed program, or a skip."""
-    path = shutil.which(name, path=f"{BIN}:{os.environ['PATH']}:/usr/sbin")
+    path = shutil.which(name, path=f"{BIN}:{os.environ['PATH']}:/usr/sbin:{ROOT}/.tools/bin")
     return path or pytest.skip(f"needs the program {name}")
 
 

@@ -48,6 +48,8 @@ class Call:
         finally:
             task.cancel()
             ended.cancel()
+            # A handler may fail just as its peer hangs up, and then there is nobody to tell.
+            await asyncio.gather(task, return_exceptions=True)
 
     def end(self, error: StatusError) -> None:
         self.ending = self.ending or error

@@ -46,7 +46,9 @@ class Enrolment(enrolment_pb2_grpc.EnrolmentServicer):
         enrolment = self._registry.by_id[call.caller.enrolment]
         pem = await self._registry.certify(enrolment, key)
         log.info("enrolment %s of %s %s", enrolment.id, enrolment.vendor, deed)
-        return pb.Issued(certificate=pem.decode(), vendor=enrolment.vendor, node=enrolment.node)
+        return pb.Issued(
+            certificate=pem.decode(), vendor=enrolment.vendor, node=enrolment.node or 0
+        )
 
 
 async def _paid_by(role: str, otherwise: str) -> Call:

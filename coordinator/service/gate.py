@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _REVIEW_SECONDS = 0.5
 _WARN_EVERY_SECONDS = 10
-_JOIN = "/corrobit.v1.Enrolment/Join"
+_OPEN_TO_INVITATIONS = ("/corrobit.v1.Enrolment/Join", "/grpc.reflection.")
 _KINDS = {
     (False, False): "unary_unary",
     (False, True): "unary_stream",
@@ -68,6 +68,7 @@ class Gate(grpc.aio.ServerInterceptor):
             answer = getattr(handler, kind)(request, context)
             if not inspect.isasyncgen(answer):
                 return await answer
+            message: Any
             async for message in answer:
                 await context.write(message)
                 if call.vendor:
@@ -123,7 +124,8 @@ class Gate(grpc.aio.ServerInterceptor):
             call.node = enrolment.node
             call.reach = Reach(enrolment.scopes) if enrolment.scopes else None
             await call.take_turn(enrolment.vendor)
-        if caller.identity and caller.identity.role == invitation.ROLE and method != _JOIN:
+        is_invited = caller.identity and caller.identity.role == invitation.ROLE
+        if is_invited and not method.startswith(_OPEN_TO_INVITATIONS):
             raise denied("An invitation can only join. Run `corrobit-node join` with it.")
 
     def _note(self, call: Call, error: StatusError) -> None:

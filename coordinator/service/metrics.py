@@ -1,7 +1,7 @@
 """Prometheus metrics, read from the running parts when they are scraped."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -10,6 +10,8 @@ from prometheus_client.registry import Collector
 from coordinator.delivery.courier import Courier
 from coordinator.service.nodes import Nodes
 from coordinator.service.recorder import Recorder
+
+Values = Mapping[str, float]
 
 
 class Metrics(Collector):
@@ -44,7 +46,8 @@ class Metrics(Collector):
         )
         yield GaugeMetricFamily("corrobit_active", "Whether this replica serves the nodes.", 1)
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
-        for family, name, about, label, values in [
+        families: list[tuple[type[GaugeMetricFamily | CounterMetricFamily], str, str, str, Values]]
+        families = [
             (
                 gauge,
                 "open_incidents",
@@ -80,7 +83,8 @@ class Metrics(Collector):
                 "receiver",
                 {n: q.errors for n, q in queues.items()},
             ),
-        ]:
+        ]
+        for family, name, about, label, values in families:
             metric = family(f"corrobit_{name}", about, labels=[label])
             for key, value in values.items():
                 metric.add_metric([key], value)

@@ -69,7 +69,7 @@ class Reporter:
         if fault := wire.fault_in(batch):
             raise StatusError(grpc.StatusCode.INVALID_ARGUMENT, fault)
         self.changes += len(batch.times)
-        refusals = []
+        refusals: list[pb.Refusal] = []
         if self.call.reach and (outside := self.call.reach.outside(batch.scopes[:])):
             batch = _without(batch, outside)
             refusals += map(_out_of_reach, sorted(outside)[:MAX_REFUSALS])

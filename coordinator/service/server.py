@@ -37,6 +37,8 @@ _SERVICES = [
 _OPTIONS = [
     ("grpc.so_reuseport", 0),  # Or a second coordinator would silently take half the nodes.
     ("grpc.max_receive_message_length", wire.MAX_MESSAGE_BYTES),
+    # The gate sees a single request only once it has come whole.
+    ("grpc.max_concurrent_streams", 128),
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),

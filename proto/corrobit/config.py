@@ -116,6 +116,12 @@ _Loader.yaml_implicit_resolvers = {
     first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
     for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
 }
+# A written tag such as !!int is then a YAML error with a line, whatever follows it.
+_Loader.yaml_constructors = {
+    tag: build
+    for tag, build in yaml.CSafeLoader.yaml_constructors.items()
+    if tag is None or tag.endswith((":null", ":str", ":seq", ":map"))
+}
 
 
 @dataclass(frozen=True)

@@ -14,4 +14,4 @@ class Case(TypedDict):
 
 Cases = dict[str, Case]
 
-NAMES = ["field", "logs", "ingest", "console", "live_syslog"]
+NAMES = ["field", "logs", "ingest", "isolation", "console", "live_syslog"]

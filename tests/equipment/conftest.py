@@ -1,0 +1,3 @@
+from tests.service.conftest import rig, running
+
+__all__ = ["rig", "running"]
