@@ -14,6 +14,7 @@ from vendor_node.watches import Watch
 
 if TYPE_CHECKING:
     from vendor_node.inference import Inference
+    from vendor_node.supervision.attendant import Attendant
 
 _EVIDENCE_BYTES = 1024
 _DEVICES_REMEMBERED = 100_000
@@ -61,7 +62,7 @@ class ReadingIntake:
         tracker: Tracker,
         board: Board,
         counters: Counters,
-        inferences: "dict[Watch[Any], Inference]",
+        inferences: "dict[Watch[Any], Inference | Attendant]",
     ):
         self.readers: dict[str, list[tuple[Watch[ReadingDetector], str]]] = {}
         """For each metric in lower case, who reads it and under which spelling."""

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from vendor_node.inference import Inference
+    from vendor_node.supervision.attendant import Attendant
 
 __all__ = ["Evidence", "Monitor"]
 
@@ -54,8 +55,13 @@ class Monitor:
         self._tracker = tracker = Tracker(watches, inventory, board, counters, settings.max_tracked)
         self.span = tracker.span
         self._liveness = Liveness(tracker, inventory, board)
-        self._inferences = {
-            watch: self._classifier(watch, executor)
+        self.attendants = {
+            name: _attendant(watch, watches)
+            for name, watch in watches.items()
+            if watch.detector.learns
+        }
+        self._inferences: dict[Watch[Any], Inference | Attendant] = {
+            watch: self.attendants.get(watch.name) or self._classifier(watch, executor)
             for watch in watches.values()
             if watch.detector.asks
         }
@@ -198,3 +204,9 @@ class Monitor:
 
         with self.settings.blaming(watch.name):
             return Inference(watch, executor, self.counters)
+
+
+def _attendant(watch: Watch[Any], watches: dict[str, Watch[Any]]) -> "Attendant":
+    from vendor_node.supervision.attendant import Attendant
+
+    return Attendant(watch, watches)

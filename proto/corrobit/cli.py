@@ -25,9 +25,10 @@ PlaintextFlag = Annotated[
 # The extra that brings each optional module. Any other module comes with the plain install.
 _EXTRAS = {
     "matplotlib": "experiments",
+    "numpy": "learned",
     "onnxruntime": "onnx",
     "psycopg": "postgres",
-    "sklearn": "experiments",
+    "sklearn": "learned",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 

@@ -18,6 +18,7 @@ KINDS = {
     "trend": "trend:Trend",
     "baseline": "baseline:Baseline",
     "classifier": "classifier:LocalClassifier",
+    "learned": "learned:Learned",
     "all": "logic:Gate",
     "any": "logic:Gate",
     "not": "logic:Gate",

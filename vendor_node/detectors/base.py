@@ -55,6 +55,8 @@ class Detector(Model):
     """Whether silence raises it, so that its wait must start again after a source was lost."""
     asks: ClassVar[bool] = False
     """Whether its level comes from a model, which `vendor_node.inference` calls."""
+    learns: ClassVar[bool] = False
+    """Whether that model is instead learned on the job, by `vendor_node.supervision`."""
 
     def outputs(self) -> tuple[int | None, ...]:
         """The bit of each output. At most one output is on at a time."""

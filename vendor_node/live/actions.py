@@ -15,9 +15,9 @@ from corrobit.text import suggest
 if TYPE_CHECKING:
     from vendor_node.live.notices import Notice
 
-Event = Literal["open", "corrected", "resolved"]
+Event = Literal["open", "corrected", "resolved", "question"]
 
-_FIELDS = ("event", "incident", "scope", "failure", "rank", "meaning", "action")
+_FIELDS = ("event", "incident", "scope", "failure", "rank", "meaning", "action", "question")
 _PLACEHOLDER = re.compile(r"\{([a-z]+)\}")
 # What the coordinator wrote must not pass for an option, a path upwards or a piece of a script.
 _HARMLESS = re.compile(r"(?!.*\.\.)\w[\w.:/@+~-]*")
@@ -82,7 +82,7 @@ class ActionEntry(Model):
 
     def arguments(self, fields: Mapping[str, object]) -> list[str]:
         def fill(placeholder: re.Match[str]) -> str:
-            name, value = placeholder[1], fields[placeholder[1]]
+            name, value = placeholder[1], fields.get(placeholder[1])
             if name in ("scope", "incident") and not _HARMLESS.fullmatch(str(value)):
                 raise RefusedError(f"the {name} {value!r} is not safe as an argument")
             return "" if value is None else str(value)

@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from corrobit.errors import CorrobitError, RefusedError, UnavailableError
 from corrobit.times import format_time
@@ -61,11 +62,21 @@ class Duties:
         for key, action in self._actions.items():
             if event := action.event(notice, before):
                 head = {"key": f"{notice.incident}-{cursor}", "time": format_time(now)}
-                row = (key, json.dumps(head | {"event": event} | asdict(notice)))
-                number = self._db.execute("INSERT INTO duties VALUES (NULL, ?, ?)", row).lastrowid
-                query = "DELETE FROM duties WHERE number <= ? - ?"
-                self.counts["dropped"] += self._db.execute(query, (number, MAX_WAITING)).rowcount
-                self._workers[key].set()
+                self._queue(key, head | {"event": event} | asdict(notice))
+
+    def announce(self, question: dict[str, Any]) -> None:
+        """Queue a learned detector's question for the actions that are `on: question`."""
+        head = {"key": str(uuid4()), "event": "question"}
+        for key, action in self._actions.items():
+            if "question" in action.on:
+                self._queue(key, head | question)
+
+    def _queue(self, key: str, fields: dict[str, Any]) -> None:
+        row = (key, json.dumps(fields))
+        number = self._db.execute("INSERT INTO duties VALUES (NULL, ?, ?)", row).lastrowid
+        query = "DELETE FROM duties WHERE number <= ? - ?"
+        self.counts["dropped"] += self._db.execute(query, (number, MAX_WAITING)).rowcount
+        self._workers[key].set()
 
     async def _work(self, key: str) -> None:
         query = "SELECT number, notice FROM duties WHERE action = ? ORDER BY 1 LIMIT ?"
@@ -100,7 +111,8 @@ class Duties:
             self.counts["done"] += 1
         except (CorrobitError, OSError, ValueError) as error:
             self.counts["failed"] += 1
-            log.error("%s failed for incident %s: %s", action.name, fields["incident"], error)
+            about = "incident" if "incident" in fields else "question"
+            log.error("%s failed for %s %s: %s", action.name, about, fields[about], error)
 
 
 def _append(path: Path, fields: dict[str, Any]) -> None:

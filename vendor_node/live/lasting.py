@@ -8,11 +8,15 @@ that have not: once this sweep has been round all tracks, the slices from before
 import json
 from concurrent.futures import Executor
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from vendor_node import saving
 from vendor_node.monitor import Monitor
 from vendor_node.settings import NodeSettings
 from vendor_node.tracks import Track
+
+if TYPE_CHECKING:
+    from vendor_node.supervision.desk import Desk
 
 _SLICE_TRACKS = 2000
 
@@ -24,6 +28,11 @@ class LastingMonitor(Monitor):
         self._tracker.moved = self._moved
         self._unswept: list[Track] = []
         self._sweep_began = 0
+        self.desk: Desk | None = None
+        if self.attendants:
+            from vendor_node.supervision import desk
+
+            self.desk = desk.Desk(self.attendants)
 
     @property
     def has_moved(self) -> bool:
@@ -31,11 +40,15 @@ class LastingMonitor(Monitor):
 
     def load(self, db: Connection, now: float) -> None:
         """Take up what was saved. All of it has then moved, so the next save replaces it."""
+        if self.desk:
+            self.desk.load(db)
         for number, state in db.execute("SELECT number, state FROM slices ORDER BY number"):
             self.restore(json.loads(state), now)
             self._sweep_began = number
 
     def save(self, db: Connection) -> None:
+        if self.desk:
+            self.desk.save(db)
         tracks = list(self._moved)
         self._moved.clear()
         rest = max(len(self._unswept) - (len(tracks) + 1) // 2, 0)

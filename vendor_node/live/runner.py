@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from corrobit.address import Address
 from corrobit.bits import Result, Value, numbers_in
@@ -30,6 +31,10 @@ from vendor_node.live.state import State
 from vendor_node.live.status import Health, Status
 from vendor_node.live.tasks import Crew, doze, race
 from vendor_node.settings import NodeSettings
+
+if TYPE_CHECKING:
+    from vendor_node.supervision.desk import Desk
+    from vendor_node.supervision.questions import Reply
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +65,8 @@ async def run_node(settings: NodeSettings, plaintext: bool, show: Callable[[Noti
             "status": runner.status,
             "health": runner.health,
             "reset": runner.reset,
+            "questions": runner.questions,
+            "answer": runner.answer,
         }
         await stack.enter_async_context(control.serving(settings.state, commands))
         await race(runner.run(reloading), stopping.wait())
@@ -100,6 +107,7 @@ class Runner:
     async def run(self, reloading: asyncio.Event) -> None:
         await self._feeds.switch(self._keeper.monitor)
         self._duties.configure(self._settings.actions)
+        self._brief_desk()
         self._crew.start(self._keeper.run())
         # Start-up's objects last as long as the node: collections need not go through them.
         gc.freeze()
@@ -153,6 +161,7 @@ class Runner:
         self._results += len(news)
         self._state.put("cursor", self.cursor)
         self._state.commit()
+        self._brief_desk()
         for notice in news:
             self._show(notice)
 
@@ -164,6 +173,25 @@ class Runner:
         self._keeper.save()
         log.info("reset %d of %s at %s", count, detector or "any detector", scope or "any scope")
         return count
+
+    def questions(self, answered: bool) -> list[dict[str, Any]]:
+        self._keeper.save()  # A question that has been shown must not be lost in a crash.
+        return self._desk().questions(answered)
+
+    def answer(self, question: str, reply: "Reply") -> dict[str, Any]:
+        before = self._desk().answer(question, reply, time.time())
+        self._keeper.save()
+        return before
+
+    def _desk(self) -> "Desk":
+        if not (desk := self._keeper.monitor.desk):
+            raise InputError("has no `learned` detector, so it asks nothing.", self._settings.path)
+        return desk
+
+    def _brief_desk(self) -> None:
+        if desk := self._keeper.monitor.desk:
+            desk.announce = self._duties.announce
+            desk.hear_of(self._book.open())
 
     def status(self) -> Status:
         monitor = self._keeper.monitor
@@ -235,6 +263,7 @@ class Runner:
         self._link.route = route
         self._spool.limit, self._recorder.limit = settings.spool.limit, settings.spool.disclosure
         self._duties.configure(settings.actions)
+        self._brief_desk()
         self._refused.clear()
         self._keeper.save(snapshot=self._link.address is not None)
 
