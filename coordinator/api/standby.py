@@ -1,6 +1,5 @@
 """The HTTP face of a replica that is not active: it says why, and points to the one that is."""
 
-
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest

@@ -40,7 +40,7 @@ def handout(vendor: str, path: FederationOption = HERE, as_json: JsonFlag = Fals
     if vendor not in widths:
         raise InputError(f'"{vendor}" is no vendor. {suggest(vendor, widths)}')
     # Names and signatures stay with the operator, as do failures that the vendor never hears of.
-    ids = [it.id for it in federation.failures.values() if federation.may_hear(vendor, it)]
+    ids = [it.id for it in federation.declared.values() if federation.may_hear(vendor, it)]
     sheet = {
         "vendor": vendor,
         "bits": widths[vendor],

@@ -1,10 +1,14 @@
 """What the coordinator can be told. The journal is a list of these; `time` is when each arrived."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from corrobit.bits import BYTE_ORDER
 from corrobit.v1 import federation_pb2 as pb
+
+_BYTE_ORDERS: Iterator[Literal["little"]] = itertools.repeat(BYTE_ORDER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +42,7 @@ class Reported(NodeEntry):
         batch, behind, now = self.batch, self.behind, self.time
         times = [time if (time := us / 1e6 + behind) < now else now for us in batch.times[:]]
         # Slicing a protobuf column makes a list in one step, which is quicker than iterating it.
-        bits = [int.from_bytes(packed, BYTE_ORDER) for packed in batch.bits[:]]
+        bits = map(int.from_bytes, batch.bits[:], _BYTE_ORDERS)
         return zip(batch.scopes[:], bits, batch.values[:], times, strict=True)
 
 

@@ -28,6 +28,7 @@ _CHANGES_PER_ENTRY = 10
 _CHECKPOINT_AFTER_SECONDS = 60
 _MAX_UNSTORED_CHANGES = 50_000
 _RETRY_SECONDS = 1
+_TURNS_TO_PAGE = 4
 _EXPIRE_EVERY_SECONDS = 3600
 
 
@@ -129,6 +130,9 @@ class Recorder:
             await self._commit(self._seal(effects, letters))
             for receiver, notice in letters:
                 outbox.post(receiver, notice)
+            # A page takes the loop a few turns to send, and goes ahead of the nodes' answers.
+            for _ in range(_TURNS_TO_PAGE if letters else 0):
+                await asyncio.sleep(0)
             for listener in self.listeners:
                 listener(effects)
             for waiter in waiters:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 import json
 import logging
 import signal
@@ -22,7 +21,7 @@ from corrobit.errors import CorrobitError, InputError, UnavailableError
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
-_WARM_EVERY_POLLS = 50
+_WARM_EVERY_SECONDS = 10
 _PAUSE_AFTER_LEADING = 0.5
 
 
@@ -62,25 +61,26 @@ class Replica:
         """True once the lease is ours, or False if told to stop."""
         standby = Standby(self._site)
         serving = asyncio.create_task(standby.listener.run())
+        warming = asyncio.create_task(self._keep_warm())
         try:
-            for poll in itertools.count():
+            while True:
                 try:
-                    if await asyncio.to_thread(self._poll, standby, poll):
-                        break
+                    if await asyncio.to_thread(self._poll, standby):
+                        return True
                 except UnavailableError as error:
                     self._announce(standby, None, str(error))
                 with contextlib.suppress(TimeoutError):
                     if await asyncio.wait_for(self._signals.get(), _POLL_SECONDS) != signal.SIGHUP:
                         return False
                     self._read_file()
-            return True
         finally:
+            warming.cancel()
             standby.listener.stop()
             await serving
             Contact.remove(self._site.state)
 
-    def _poll(self, standby: Standby, number: int) -> bool:
-        if self._store is None or number % _WARM_EVERY_POLLS == 0:
+    def _poll(self, standby: Standby) -> bool:
+        if self._warm_for is None:
             self._warm_up()
         if self._lease.take():
             return True
@@ -88,6 +88,13 @@ class Replica:
         written = self._lease.contact()
         self._announce(standby, Contact(**json.loads(written)) if written else None, None)
         return False
+
+    async def _keep_warm(self) -> None:
+        while True:
+            await asyncio.sleep(_WARM_EVERY_SECONDS)
+            if self._warm_for is not None:
+                with contextlib.suppress(UnavailableError):
+                    await asyncio.to_thread(self._warm_up)
 
     def _warm_up(self) -> None:
         """Have the running version's model trained, so that a takeover need not wait for it."""

@@ -30,7 +30,7 @@ def file_at(place: Path) -> Path:
     return place / FILE_NAME if place.is_dir() else place
 
 
-def connect(place: Place, patience: float = 30, longest_pause: float = 0) -> sa.Engine:
+def connect(place: Place, patience: float = 15, longest_pause: float = 0) -> sa.Engine:
     """The two times, in seconds, are for PostgreSQL: see `postgres.connect`."""
     if isinstance(place, str):
         from coordinator.store import postgres

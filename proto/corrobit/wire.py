@@ -38,9 +38,9 @@ def fault_in(batch: pb.Batch) -> str | None:
         return f"Batch {batch.sequence} has columns of different lengths. Fill all four."
     if rows > MAX_BATCH_ROWS:
         return f"Batch {batch.sequence} has over {MAX_BATCH_ROWS:,} rows. Split it."
-    if not set(_WIRE_VALUES).issuperset(batch.values):
+    if not set(_WIRE_VALUES).issuperset(batch.values[:]):
         return f"Batch {batch.sequence} has a value that is no Value. Use 0, 1 or 2."
-    if rows and min(batch.times) <= 0:
+    if rows and min(batch.times[:]) <= 0:
         return f"Batch {batch.sequence} has a row without a time. Give microseconds."
     return None
 
