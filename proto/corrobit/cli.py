@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 import typer
+import typer.core
 
 from corrobit import __version__
 from corrobit.errors import CorrobitError
@@ -34,6 +35,8 @@ _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
 def program(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    # Otherwise typer 0.20 escapes plain help for rich, and shows "\[required]".
+    typer.core.HAS_RICH = False
     app = typer.Typer(
         help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
