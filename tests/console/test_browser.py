@@ -85,6 +85,31 @@ def test_a_cut_appears_and_is_acknowledged_and_an_unknown_pattern_is_taught(ring
     expect(page.locator(".row", has_text="s15")).to_contain_text("<b>too hot</b>")
 
 
+def test_silencing_labelling_resolving_rolling_back_and_logging_out(ring, log_in):
+    api = ring.coordinator.api
+    ring.inject(metro.mains_failure(11))
+    (it,) = ring.processes.wait_for(lambda: ring.coordinator.incidents(scope="s11"))
+    api.call("POST", "lessons", body={"incident": it["id"], "name": "x", "present": "router.2"})
+    page = log_in("eve", at=f"/incidents/{it['id']}")
+    page.on("dialog", lambda dialog: dialog.accept())
+    for button, shown in [
+        ("Silence", "silenced"),
+        ("Nothing was wrong", "labelled by eve: nothing was wrong"),
+        ("Resolve", "resolved by hand"),
+    ]:
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("main")).to_contain_text(shown)
+    page.goto("/")
+    page.get_by_role("button", name="Lift").click()
+    expect(page.locator("#silences")).to_have_count(0)
+    page.goto("/failures")
+    page.get_by_role("button", name="Roll back").first.click()
+    expect(page.locator("#versions li").first).to_contain_text("removed x")
+    page.get_by_role("button", name="Log out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
+    assert page.request.get("/api/v1/status").status == 401
+
+
 def test_a_viewer_sees_every_page_on_a_phone_and_can_change_nothing(ring, log_in):
     ring.inject(metro.dark_site(19))
     (dark,) = ring.processes.wait_for(lambda: ring.coordinator.incidents(failure="site-dark"))
