@@ -50,15 +50,15 @@ class Atlas:
         for scope in scopes.values():
             for parent in scope.depends_on:
                 self.dependents[parent].append(scope.id)
-        self._places = _place(scopes)
-        self._points = np.array([self._places[id] for id in self._ids])
+        self.places = _place(scopes)
+        self._points = np.array([self.places[id] for id in self._ids])
         self.sheet = functools.lru_cache(32)(self._sheet)
 
     def around(self, id: str) -> Window:
         """Everything, if that can be drawn one by one. Otherwise a scope's neighbourhood."""
         if len(self._ids) <= MOST_DRAWN:
             return Window()
-        at = self._places[id]
+        at = self.places[id]
         reach = np.maximum(abs(self._points.real - at.real), abs(self._points.imag - at.imag))
         size = 2 * float(np.partition(reach, MOST_DRAWN // 3)[MOST_DRAWN // 3])
         return Window(at.real, at.imag, max(size, SMALLEST_WINDOW))

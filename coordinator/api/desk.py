@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from pydantic import BaseModel, Field
 
 from coordinator.api import explaining, failures, listing, network, status, vendors
+from coordinator.api.areas import Areas
 from coordinator.api.atlas import SMALLEST_WINDOW, Atlas, Window
 from coordinator.api.failures import Failures
 from coordinator.api.keeping import PerVersion, Rationed
@@ -50,6 +51,7 @@ class Desk:
         self._engine, self._recorder = coordinator.engine, coordinator.recorder
         self._archive = coordinator.archive
         self.teacher = Teacher(coordinator)
+        self.areas = Areas(coordinator)
         self._atlas = PerVersion(lambda federation: Atlas(federation.scopes))
         self._failures = PerVersion(failures.failures)
         self.trust = Rationed(lambda: vendors.trust(self._engine.state, self._recorder.now()))
@@ -101,12 +103,13 @@ class Desk:
         return explaining.explain(found, self._engine.state, history, told)
 
     async def network(self, viewpoint: Viewpoint) -> Network:
+        areas = await self.areas()
         state, find = self._engine.state, viewpoint.scope.strip()
         atlas = await self._atlas.of(state.federation)
         window = Window(viewpoint.x, viewpoint.y, viewpoint.size or 1)
         if viewpoint.size is None and find in state.federation.scopes:
             window = atlas.around(find)
-        return network.network(state, atlas, window, atlas.sheet(window), find)
+        return network.network(state, atlas, window, atlas.sheet(window), find, areas)
 
     async def failures(self) -> Failures:
         return await self._failures.of(self._engine.federation)

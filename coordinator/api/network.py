@@ -12,9 +12,11 @@ from coordinator.api.listing import ranked
 from coordinator.engine import Summary
 from coordinator.engine.state import State
 from coordinator.engine.summary import summarise
+from coordinator.inference.views import Area
 
-Condition = Literal["failed", "symptom", "unknown", "blind", "unwatched", "quiet"]
-"""The worst first. `unknown`: a pattern with no name. `blind`: some bits are unknown."""
+Condition = Literal["failed", "symptom", "unknown", "inferred", "blind", "unwatched", "quiet"]
+"""The worst first. `unknown`: a pattern with no name. `blind`: some bits are unknown.
+`inferred`: it has reported nothing, but an area event probably took it down."""
 
 _WORSE_FIRST: tuple[Condition, ...] = get_args(Condition)
 _LISTED = 24
@@ -26,6 +28,8 @@ class Mark(TypedDict):
     scope: str | None
     """None where it stands for several."""
     root: bool
+    centre: bool
+    """Whether an area event is centred here."""
     count: int
     condition: Condition
     """The worst among them."""
@@ -63,10 +67,14 @@ class Network(TypedDict):
     listed: list[Neighbour]
     """The scopes that were searched for, or else the worst in the window."""
     focus: Focus | None
+    areas: list[Area]
 
 
-def network(state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str) -> Network:
-    scopes, troubled = state.federation.scopes, _troubled(state)
+def network(
+    state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str, areas: list[Area]
+) -> Network:
+    scopes, troubled = state.federation.scopes, _troubled(state, areas)
+    centres = {sheet.cell_of.get(area["centre"]) for area in areas}
     in_cell: dict[int, list[Condition]] = {}
     for id, condition in troubled.items():
         if (cell := sheet.cell_of.get(id)) is not None:
@@ -81,6 +89,7 @@ def network(state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str)
                 "y": at.imag,
                 "scope": members[0] if len(members) == 1 else None,
                 "root": not scopes[members[0]].depends_on,
+                "centre": number in centres,
                 "count": len(members),
                 "condition": worst,
                 "troubled": conditions.count(worst),
@@ -101,10 +110,11 @@ def network(state: State, atlas: Atlas, window: Window, sheet: Sheet, find: str)
         "totals": {condition: counts[condition] for condition in _WORSE_FIRST},
         "listed": _worst(listed, troubled, state),
         "focus": _focus(find, state, atlas, troubled) if find in scopes else None,
+        "areas": areas,
     }
 
 
-def _troubled(state: State) -> dict[str, Condition]:
+def _troubled(state: State, areas: list[Area]) -> dict[str, Condition]:
     """Every scope that is not known to be quiet, those with incidents first and by priority."""
     heard = state.intake.scopes
     found: dict[str, Condition] = {
@@ -114,12 +124,15 @@ def _troubled(state: State) -> dict[str, Condition]:
     }
     if len(heard) < len(state.federation.scopes):
         found |= {id: "unwatched" for id in state.federation.scopes if id not in heard}
+    # An inference may be a few seconds old, and never overrules a scope that is reporting now.
+    guessed = (it["scope"] for area in areas for it in area["inferred"])
+    inferred: dict[str, Condition] = {id: "inferred" for id in guessed if id in found}
     failing: dict[str, Condition] = {}
     for incident in ranked(state):
         its: Condition = "symptom" if incident.cause else "failed"
         its = its if incident.failure else "unknown"
         failing[incident.scope] = min(its, failing.get(incident.scope, its), key=_WORSE_FIRST.index)
-    return failing | found | failing
+    return failing | inferred | found | inferred | failing
 
 
 def _worst(ids: list[str], troubled: dict[str, Condition], state: State) -> list[Neighbour]:

@@ -14,6 +14,7 @@ from coordinator.api.listing import Filter, Listing
 from coordinator.api.network import Network
 from coordinator.api.vendors import Trust
 from coordinator.engine import Summary, entries
+from coordinator.inference.views import Area
 from coordinator.store.passes import Role
 from coordinator.teaching.lessons import Lesson
 from coordinator.teaching.patterns import Pattern
@@ -99,6 +100,11 @@ def reading(desk: Desk) -> APIRouter:
     @router.get("/network")
     async def network(viewpoint: Annotated[Viewpoint, Query()]) -> Network:
         return await desk.network(viewpoint)
+
+    @router.get("/areas")
+    async def areas() -> list[Area]:
+        """Where failures cluster, and the scopes there that have probably failed unreported."""
+        return await desk.areas()
 
     @router.get("/trust")
     async def trust() -> Trust:

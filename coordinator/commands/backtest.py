@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands import revising
-from coordinator.commands.options import HERE, FederationArgument
+from coordinator.commands.options import HERE, FederationArgument, PlotOption, check_plot
 from corrobit.cli import JsonFlag, print_json, print_table
-from corrobit.errors import InputError
 from corrobit.times import format_time
 
 if TYPE_CHECKING:
     from coordinator.learning.backtest import Backtest, Difference, Found
     from coordinator.learning.scoring import Scores
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def backtest(
@@ -29,9 +26,7 @@ def backtest(
     until: revising.Since = None,
     timezone: revising.Timezone = "UTC",
     slack: revising.Slack = "10m",
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
-    ] = None,
+    plot: PlotOption = None,
     limit: Annotated[int, typer.Option(min=0, help="How many incidents of a sort to list.")] = 10,
     as_json: JsonFlag = False,
 ) -> None:
@@ -43,9 +38,7 @@ def backtest(
 
     after = Federation.load(path)
     if plot:
-        if plot.suffix.lower() not in _PICTURES or not plot.parent.is_dir():
-            fix = f"Name a file ending in {', '.join(_PICTURES)} in a folder that exists."
-            raise InputError(f"cannot take the plot. {fix}", plot)
+        check_plot(plot)
         from coordinator.learning import plots
     with revising.past(store or place_of(after.settings), since, until, timezone) as history:
         before = Federation.load(against) if against else history.federation()

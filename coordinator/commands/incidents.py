@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from coordinator.commands.infer import print_areas, print_in_brief
 from coordinator.commands.options import HERE, CommentOption, FederationOption, connect
 from corrobit.cli import JsonFlag, print_json, print_table, printable
+from corrobit.errors import InputError
 from corrobit.times import format_duration, parse_time
 
 if TYPE_CHECKING:
@@ -22,13 +24,21 @@ def incidents(
     scope: Annotated[str | None, typer.Option(help="Only at this scope.")] = None,
     failure: Annotated[str | None, typer.Option(help="Only this failure.")] = None,
     ended: Annotated[int, typer.Option(metavar="N", help="Add the N latest that are over.")] = 0,
+    areas: Annotated[bool, typer.Option("--areas", help="List area events instead.")] = False,
     path: FederationOption = HERE,
     as_json: JsonFlag = False,
 ) -> None:
     """List the open incidents by priority, with symptoms under their cause."""
-    listed: list[Listed] = connect(path).call(
-        "GET", "incidents", scope=scope, failure=failure, ended=ended
-    )
+    api = connect(path)
+    if areas:
+        if scope or failure or ended:
+            raise InputError("--areas takes no filter. Leave out --scope, --failure and --ended.")
+        print_areas(api.call("GET", "areas"), as_json)
+        return
+    listed: list[Listed] = api.call("GET", "incidents", scope=scope, failure=failure, ended=ended)
+    if not (as_json or scope or failure):
+        for area in api.call("GET", "areas"):
+            print_in_brief(area)
     if as_json:
         for incident in listed:
             print_json(incident)

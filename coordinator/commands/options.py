@@ -5,17 +5,29 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from corrobit.errors import InputError
+
 if TYPE_CHECKING:
     from coordinator.api.client import Client
 
 _HELP = "federation.yaml, or its folder."
+_PICTURES = (".png", ".svg", ".pdf")
 
 FederationArgument = Annotated[Path, typer.Argument(metavar="[FEDERATION]", help=_HELP)]
 FederationOption = Annotated[
     Path, typer.Option("--federation", "-f", envvar="CORROBIT_FEDERATION", help=_HELP)
 ]
 CommentOption = Annotated[str, typer.Option("--comment", "-m", help="Why, for the record.")]
+PlotOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
+]
 HERE = Path()
+
+
+def check_plot(plot: Path) -> None:
+    if plot.suffix.lower() not in _PICTURES or not plot.parent.is_dir():
+        fix = f"Name a file ending in {', '.join(_PICTURES)} in a folder that exists."
+        raise InputError(f"cannot take the plot. {fix}", plot)
 
 
 def connect(federation: Path) -> "Client":

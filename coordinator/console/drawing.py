@@ -11,6 +11,7 @@ from coordinator.api.failures import FailureView
 from coordinator.api.views import Explanation, SignatureView, Status
 from coordinator.console import mapping
 from coordinator.federation import Severity
+from coordinator.inference.views import extent
 from corrobit.times import format_duration, parse_time
 
 _CERTIFICATE_WARNING_DAYS = 30
@@ -113,6 +114,8 @@ templates.filters.update(
     limit=lambda value: f"{value:g}s" if value < 600 else format_duration(value),
     seconds=seconds,
     counted=counted,
+    extent=extent,
+    percent="{:.0%}".format,
     node_name=node_name,
 )
 templates.globals.update(

@@ -31,12 +31,18 @@ def labels(marks: list[Mark], chosen: str) -> list[Label]:
     """Trouble is labelled first. A label that would cover another is left out."""
 
     def is_loud(mark: Mark) -> bool:
-        return mark["scope"] == chosen or mark["condition"] in ("failed", "symptom", "unknown")
+        troubled = mark["condition"] in ("failed", "symptom", "unknown")
+        return mark["scope"] == chosen or mark["centre"] or troubled
 
     few = len(marks) <= _MOST_TRIED
     wanted = [it for it in marks if it["scope"] and (few or it["root"] or is_loud(it))]
     wanted.sort(
-        key=lambda it: (it["scope"] != chosen, not is_loud(it), it["condition"] != "failed")
+        key=lambda it: (
+            it["scope"] != chosen,
+            not it["centre"],
+            not is_loud(it),
+            it["condition"] != "failed",
+        )
     )
     taken = [
         (it["x"] * SIDE - 8, it["x"] * SIDE + 8, it["y"] * SIDE + 4)

@@ -45,7 +45,8 @@ def add_to(app: FastAPI, desk: Desk, access: Access) -> None:
     @router.get("/")
     async def incidents(wanted: Annotated[Filter, Query()], visit: Visit = visiting) -> Response:
         listing, filter = await desk.listing(wanted), wanted.model_dump(exclude_defaults=True)
-        return draw("incidents", visit, listing=listing, wanted=wanted, filter=filter)
+        areas = await desk.areas() if wanted.show != "ended" else []
+        return draw("incidents", visit, listing=listing, wanted=wanted, filter=filter, areas=areas)
 
     @router.get("/incidents/{id}")
     async def incident(id: str, visit: Visit = visiting) -> Response:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
@@ -99,6 +99,8 @@ class FederationFile(Model):
     noise: Noise = Field(default_factory=Noise)
     rates: RatesEntry | None = None
     priorities: PrioritySettings = Field(default_factory=PrioritySettings)
+    areas: Annotated[Literal["auto", "coordinates", "hops", "history", "none"], AnyCase] = "auto"
+    """What makes scopes near each other, for area events."""
 
     settle: Duration = 10
     flap: Duration = 300

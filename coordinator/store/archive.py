@@ -72,6 +72,12 @@ class Archive:
         query = query.order_by(incidents.ended.desc(), incidents.scope.desc())
         return (from_json(summary) for (summary,) in self.stream(query.limit(limit).offset(skip)))
 
+    def openings(self, limit: int = 100_000) -> Iterator[tuple[str, float]]:
+        """Where and when the latest failures that are over began, but for symptoms and mistakes."""
+        for it in self.search(Search(), limit):
+            if it["failure"] and it["outcome"] != "retracted" and not it["cause"]:
+                yield it["scope"], parse_time(it["opened"])
+
     def starting_with(self, prefix: str) -> list[Summary]:
         """Up to two incidents whose id starts so: enough to tell whether it names one."""
         id = schema.incidents.c.id

@@ -1,0 +1,89 @@
+"""Area events in the running network: worked out when asked for, off the event loop.
+
+This only reads the engine. Nothing that it infers reaches the journal, a vendor or the pager.
+"""
+
+import asyncio
+import time
+from typing import TYPE_CHECKING
+
+from coordinator.engine import Effects
+from coordinator.engine.state import State
+from coordinator.federation import Federation
+from coordinator.inference.evidence import Seen, Snapshot
+from coordinator.inference.views import FEWEST_REPORTS, Area
+from coordinator.service.coordinator import Coordinator
+
+if TYPE_CHECKING:
+    from coordinator.inference.watch import Watch
+
+_SCOPES_PER_TURN = 2000
+_REST_PER_SECOND_SPENT, _LONGEST_REST = 10, 5
+_HISTORY_KEPT = 3600
+
+
+class Areas:
+    def __init__(self, coordinator: Coordinator):
+        self._engine, self._archive = coordinator.engine, coordinator.archive
+        self._found: list[Area] = []
+        self._working = asyncio.Lock()
+        self._stale, self._rest_until = True, 0.0
+        self._watch: tuple[Federation, float, Watch] | None = None
+        coordinator.recorder.listeners.append(self._changed)
+
+    async def __call__(self) -> list[Area]:
+        async with self._working:
+            if self._stale and time.monotonic() >= self._rest_until:
+                self._stale = False
+                self._found = await self._find(self._engine.state)
+            return self._found
+
+    def _changed(self, _: Effects) -> None:
+        self._stale = True
+
+    async def _find(self, state: State) -> list[Area]:
+        if state.federation.settings.areas == "none":
+            return []
+        began, failed = time.monotonic(), _failed(state)
+        if len(failed) < FEWEST_REPORTS:
+            return []
+        snapshot = Snapshot(failed, await _others(state))
+        spent = time.monotonic() - began
+        watch = await asyncio.to_thread(self._watch_of, state.federation)
+        began = time.monotonic()
+        found = await asyncio.to_thread(watch.areas, snapshot)
+        spent += (now := time.monotonic()) - began
+        self._rest_until = now + min(_LONGEST_REST, spent * _REST_PER_SECOND_SPENT)
+        return found
+
+    def _watch_of(self, federation: Federation) -> "Watch":
+        from coordinator.inference.watch import Watch
+
+        kept, now = self._watch, time.monotonic()
+        if not kept or kept[0] is not federation or (kept[2].learns and now > kept[1]):
+            watch = Watch(federation.scopes, federation.settings.areas, self._archive.openings())
+            self._watch = kept = federation, now + _HISTORY_KEPT, watch
+        return kept[2]
+
+
+def _failed(state: State) -> dict[str, float]:
+    """A symptom only repeats its cause, and a silenced incident is planned work."""
+    return {
+        it.scope: it.opened
+        for it in state.board
+        if it.is_open and it.failure and not (it.cause or it.silenced)
+    }
+
+
+async def _others(state: State) -> dict[str, Seen]:
+    """A few scopes at a time, so that ingest never waits for a large network to be read."""
+    seen: dict[str, Seen] = {}
+    scopes = list(state.intake.scopes.values())
+    for start in range(0, len(scopes), _SCOPES_PER_TURN):
+        seen |= {
+            it.id: Seen.SILENT if it.lost else Seen.HEALTHY
+            for it in scopes[start : start + _SCOPES_PER_TURN]
+            if it.lost or it.known
+        }
+        await asyncio.sleep(0)
+    return seen | {it.scope: Seen.EXCUSED for it in state.board if it.is_open}
