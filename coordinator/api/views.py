@@ -103,7 +103,7 @@ class VendorStatus(TypedDict):
     vendor: str
     streams: int
     slowed: float
-    """Seconds spent over its rate, since the coordinator started."""
+    """Seconds that it was made to wait, since the coordinator started."""
     refusals: int
     """Calls and streams that were turned away, since then."""
     probes: int

@@ -51,7 +51,7 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
             print(printable(f"{node['vendor']}/{node['node']} had changes set aside: {reason}"))
     if rows := [_conduct(v) for v in it["vendors"] if v["slowed"] or v["refusals"] or v["probes"]]:
         print()
-        print_table(["vendor", "over its rate", "turned away", "probes this hour"], rows)
+        print_table(["vendor", "slowed for", "turned away", "probes this hour"], rows)
     print()
     if it["receivers"]:
         rows = [[r["name"], r["waiting"], r["error"]] for r in it["receivers"]]

@@ -11,6 +11,8 @@ from corrobit.wire import MAX_MESSAGE_BYTES
 class Limits(Model):
     rate: int = Field(default=500_000, ge=100)
     """Changes a second."""
+    assured: int = Field(default=10_000, ge=100)
+    """Changes a second, while a vendor that sends fewer is reporting too."""
     message: Annotated[ByteSize, Field(ge=1024, le=MAX_MESSAGE_BYTES)] = ByteSize(MAX_MESSAGE_BYTES)
     nodes: int = Field(default=2000, ge=1)
     streams: int = Field(default=4000, ge=1)

@@ -79,8 +79,8 @@ class Call:
 
     async def pay(self, cost: int) -> None:
         """While it waits nothing is read, so flow control leaves the backlog with the sender."""
-        if debt := self.allowance.spend(cost, time.monotonic()):
-            await asyncio.sleep(debt)
+        if wait := self.allowance.spend(cost, time.monotonic()):
+            await asyncio.sleep(wait)
 
     def check_size(self, size: int) -> None:
         if size > (limit := self.allowance.limits.message):

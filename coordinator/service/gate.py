@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from coordinator.engine import Engine
-from coordinator.service.allowance import Allowance, cost_of
+from coordinator.service.allowance import Allowance, RightOfWay, cost_of
 from coordinator.service.callers import Caller, Context, StatusError, denied, invalid
 from coordinator.service.calls import Call
 from coordinator.service.reach import Reach
@@ -37,6 +37,7 @@ class Gate(grpc.aio.ServerInterceptor):
     def __init__(self, engine: Engine, registry: Registry):
         self._engine, self._registry = engine, registry
         self._allowances: dict[str, Allowance] = {}
+        self._right_of_way = RightOfWay()
         self._calls: set[Call] = set()
         self._warned: dict[tuple[str, grpc.StatusCode], float] = {}
 
@@ -47,7 +48,7 @@ class Gate(grpc.aio.ServerInterceptor):
                 "Check `vendor:`, or ask the operator."
             )
         if (allowance := self._allowances.get(vendor)) is None:
-            allowance = self._allowances[vendor] = Allowance(entry.limits)
+            allowance = self._allowances[vendor] = Allowance(entry.limits, self._right_of_way)
         allowance.limits = entry.limits
         return allowance
 

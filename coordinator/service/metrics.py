@@ -58,7 +58,7 @@ class Metrics(Collector):
             (gauge, "connected_nodes", "Nodes with an open stream.", "vendor", connected),
             (gauge, "silent_nodes", "Nodes whose bits are unknown.", "vendor", silent),
             (counter, "changes", "Changes received.", "vendor", self._nodes.changes_by_vendor()),
-            (counter, "slowed_seconds", "Time spent over the rate limit.", "vendor", slowed),
+            (counter, "slowed_seconds", "Time spent waiting on a limit.", "vendor", slowed),
             (counter, "refusals", "Calls and streams turned away.", "vendor", refusals),
             (gauge, "probes", "Probes in the last hour.", "vendor", probes),
             (gauge, "suspected", "Whether its probes are past its limit.", "vendor", suspected),

@@ -1,6 +1,7 @@
 """One node's changes on their way into the journal, whether they come by stream or by call."""
 
 import logging
+import time
 from collections import deque
 
 import grpc
@@ -54,9 +55,9 @@ class Reporter:
         recorder = self._recorder
         recorder.tell(entries.Joined(recorder.now(), self.vendor, self.number, self.epoch))
 
-    def hear_clock(self, time: int) -> None:
-        if time:
-            self._lags.append(self.heard - time / 1e6)
+    def hear_clock(self, microseconds: int) -> None:
+        if microseconds:
+            self._lags.append(self.heard - microseconds / 1e6)
             if abs(self.lag) > self.call.allowance.limits.clock:
                 raise StatusError(
                     grpc.StatusCode.FAILED_PRECONDITION,
@@ -76,6 +77,7 @@ class Reporter:
         # A clock that is ahead needs no correction: no event counts as later than its arrival.
         lag = self.lag
         if batch.times and batch.snapshot == pb.SNAPSHOT_NONE:
+            self.call.allowance.claim_right_of_way(time.monotonic())
             self.delay = max(0, self.heard - batch.times[-1] / 1e6 - lag)
         behind = lag if lag > self._recorder.engine.federation.settings.skew else 0
         entry = entries.Reported(self.heard, self.vendor, self.number, self.epoch, batch, behind)

@@ -1,16 +1,20 @@
 """A vendor that floods, sends nonsense or reads nothing harms only itself."""
 
 import contextlib
+import json
 import time
 
 import pytest
 
+from coordinator.federation.limits import Limits
+from coordinator.service.allowance import Allowance, RightOfWay
 from corrobit.bits import Value
 from corrobit.v1 import federation_pb2 as pb
 from simulations.stream import Stream
 from tests.engine.timeline import federation
 from tests.equipment.tools import drain, refused, report
 from tests.service.rig import SPAN, batch, say
+from tests.support import run
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +47,17 @@ def test_a_vendors_limits_start_from_the_federations_and_survive_the_journal():
     for it in (written, written.from_json(written.to_json())):
         limits = [vendor.limits for vendor in it.settings.vendors.values()]
         assert [(it.rate, it.streams) for it in limits] == [(200, 7), (900, 7), (900, 7)]
+
+
+def test_a_busy_vendor_gives_way_only_while_a_quiet_one_reports():
+    way = RightOfWay()
+    busy, as_busy, quiet = (Allowance(Limits(), way) for _ in range(3))
+    assert busy.spend(100_000, 10) == as_busy.spend(100_000, 10) == 0
+    as_busy.claim_right_of_way(10)
+    assert busy.spend(1000, 10) == 0
+    quiet.claim_right_of_way(10)
+    assert (busy.spend(1000, 10), quiet.spend(1000, 10)) == (pytest.approx(0.1), 0)
+    assert busy.spend(100_000, 11.5) == 0
 
 
 def test_a_flood_is_slowed_across_its_streams_and_loses_nothing(limited):
@@ -118,3 +133,9 @@ def test_a_node_that_reads_nothing_holds_nobody_up_and_misses_nothing(rig):
     assert [(it.scope, it.resolved) for it in deaf.results] == [
         (it.scope, it.resolved) for it in power.results
     ]
+
+
+def test_the_benchmark_runs():
+    cases = json.loads(run("corrobit-sim", "bench", "isolation", "--quick", "--json").stdout)
+    assert cases["crowd_stayed_connected"] == {"ours": 50, "baseline": 50}
+    assert cases["sweep_learnt"]["baseline"] == 1

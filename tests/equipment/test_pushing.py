@@ -11,6 +11,8 @@ from corrobit.tls import Credentials, Identity
 from corrobit.v1 import readings_pb2 as pb
 from corrobit.v1.readings_pb2_grpc import ReadingsStub
 from tests.equipment.tools import refused
+from tests.fuzz.mutation import mutants
+from tests.fuzz.test_handlers import answers
 from tests.support import free_port, run
 from vendor_node.sources.pushed import Pushed
 
@@ -60,6 +62,12 @@ def test_a_pushed_reading_raises_a_bit_and_goes_stale(rig):
     rig.wait_for(lambda: bits()["power.0"] == "unknown")
     push(files["box"])
     rig.wait_for(lambda: not rig.named())
+
+    reading = pb.Reading(device="ups1", component="a", metric="volts", value=1, time=2**51)
+    damaged = mutants([pb.PushRequest(readings=[reading]).SerializeToString()], 100)
+    credentials = Credentials(own.pair.certificate, *files["box"]).for_client()
+    with grpc.secure_channel(call[0], credentials) as channel:
+        assert {answers(channel, call[1], [it]) for it in damaged} == {True, False}
 
 
 @pytest.mark.parametrize("address", ["tcp://0.0.0.0:7444", "tls://0.0.0.0:7444"])

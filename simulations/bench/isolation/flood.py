@@ -43,7 +43,7 @@ def measure(processes: Processes, folder: Path, seed: int, quick: bool) -> Cases
         write_federation(folder / name, Load(seed, _SCOPES), limits={"rate": limit})
         coordinator = processes.coordinator(folder / name, "--listen", "127.0.0.1:0")
         quiet, flooded, memory = [], [], [megabytes(coordinator)]
-        seconds = 0.5 if quick else 2.5
+        seconds = 0.5 if quick else 2
         with connect(coordinator, _VICTIM) as victim:
             for _ in range(1 if quick else _TURNS):
                 quiet += latencies(victim, seconds, seed)
@@ -61,6 +61,7 @@ def measure(processes: Processes, folder: Path, seed: int, quick: bool) -> Cases
             "baseline": statistics.median(quiet),
         }
         cases[f"{name}_p99_ms"] = {"ours": p99(flooded), "baseline": p99(quiet)}
+        cases[f"{name}_worst_ms"] = {"ours": max(flooded), "baseline": max(quiet)}
         cases[f"{name}_memory_mb"] = {"ours": max(memory), "baseline": memory[0]}
     return cases
 
