@@ -30,6 +30,7 @@ _ANNOTATED = ("failure", "match", "runbook", "vendor", "node")
 _NEVER = 10 * 365 * 86400
 _TEST_SECONDS = 60
 _CLOCK_MARGIN = 60
+_INHIBITS_WITHIN = 0.25
 
 
 class Alertmanager(Receiver):
@@ -70,8 +71,12 @@ class Alertmanager(Receiver):
                     if time.monotonic() > fed + self._watchdog:
                         run = secrets.token_hex(4)
                         await self._end_older_watchdogs()
-                    await self._post(self._watchdog_alerts(run))
+                    alive, down = self._watchdog_alerts(run)
+                    await self._post([alive])
                     fed = time.monotonic()
+                    # Sent together, the one could be notified before the other inhibits it.
+                    await asyncio.sleep(_INHIBITS_WITHIN)
+                    await self._post([down])
                 for start in range(0, len(self._firing), self.batch):
                     async with self._posting:
                         await self._post(list(self._firing.values())[start : start + self.batch])
@@ -79,25 +84,24 @@ class Alertmanager(Receiver):
                 log.warning("Alertmanager missed a heartbeat: %s", error)
             await asyncio.sleep(self._watchdog / 3)
 
-    def _watchdog_alerts(self, run: str) -> list[Alert]:
-        """`CorrobitDown` always fires, and the short-lived `CorrobitAlive` inhibits it."""
+    def _watchdog_alerts(self, run: str) -> tuple[Alert, Alert]:
+        """The short-lived `CorrobitAlive` inhibits `CorrobitDown`, which always fires."""
         now, federation = time.time(), self._sender.federation
         labels = {"federation": federation, "run": run}
         # Left out, the start would be taken to be the end.
         start = format_time(now - _CLOCK_MARGIN)
-        return [
-            {
-                "labels": labels | {"alertname": "CorrobitAlive"},
-                "startsAt": start,
-                "endsAt": format_time(now + self._watchdog),
-            },
-            {
-                "labels": labels | {"alertname": "CorrobitDown", "severity": "critical"},
-                "annotations": {"summary": f"The coordinator of {federation} has gone quiet"},
-                "startsAt": start,
-                "endsAt": format_time(now + _NEVER),
-            },
-        ]
+        alive = {
+            "labels": labels | {"alertname": "CorrobitAlive"},
+            "startsAt": start,
+            "endsAt": format_time(now + self._watchdog),
+        }
+        down = {
+            "labels": labels | {"alertname": "CorrobitDown", "severity": "critical"},
+            "annotations": {"summary": f"The coordinator of {federation} has gone quiet"},
+            "startsAt": start,
+            "endsAt": format_time(now + _NEVER),
+        }
+        return alive, down
 
     async def _end_older_watchdogs(self) -> None:
         """An inhibited alert resolves unheard, so each spell of running has its own watchdog."""

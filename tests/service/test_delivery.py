@@ -46,7 +46,7 @@ def test_alertmanager_keeps_one_incident_and_notices_a_dead_coordinator(rig):
         },
         "dark": {"id": 2, "severity": "critical", "signatures": {"present": "power.0, power.1"}},
     }
-    receiver = {"url": f"http://127.0.0.1:{port}", "watchdog": 4}
+    receiver = {"url": f"http://127.0.0.1:{port}", "watchdog": 6}
     delivery = {"alertmanager": receiver, "link": "https://noc.example/{id}"}
     rig.edit("federation", failures=failures, delivery=delivery, flap=0)
 
@@ -71,6 +71,7 @@ def test_alertmanager_keeps_one_incident_and_notices_a_dead_coordinator(rig):
     rig.command("test-page")
     rig.wait_for(lambda: heard("CorrobitTest"))
 
+    assert not heard("CorrobitDown")
     rig.kill()
     rig.wait_for(lambda: heard("CorrobitDown"))
     assert not heard("CorrobitIncident", "resolved")
