@@ -4,10 +4,11 @@ This only reads the engine. Nothing that it infers reaches the journal, a vendor
 """
 
 import asyncio
+import logging
 import time
 from typing import TYPE_CHECKING
 
-from coordinator.engine import Effects
+from coordinator.engine import Effects, Incident
 from coordinator.engine.state import State
 from coordinator.federation import Federation
 from coordinator.inference.evidence import Seen, Snapshot
@@ -16,6 +17,8 @@ from coordinator.service.coordinator import Coordinator
 
 if TYPE_CHECKING:
     from coordinator.inference.watch import Watch
+
+log = logging.getLogger(__name__)
 
 _SCOPES_PER_TURN = 2000
 _REST_PER_SECOND_SPENT, _LONGEST_REST = 10, 5
@@ -35,7 +38,12 @@ class Areas:
         async with self._working:
             if self._stale and time.monotonic() >= self._rest_until:
                 self._stale = False
-                self._found = await self._find(self._engine.state)
+                try:
+                    self._found = await self._find(self._engine.state)
+                except Exception:
+                    # A guess that goes wrong must not keep an operator from the real incidents.
+                    log.exception("area events cannot be worked out")
+                    self._found = []
             return self._found
 
     def _changed(self, _: Effects) -> None:
@@ -47,7 +55,7 @@ class Areas:
         began, failed = time.monotonic(), _failed(state)
         if len(failed) < FEWEST_REPORTS:
             return []
-        snapshot = Snapshot(failed, await _others(state))
+        snapshot = Snapshot({it.scope: it.opened for it in failed}, await _others(state, failed))
         spent = time.monotonic() - began
         watch = await asyncio.to_thread(self._watch_of, state.federation)
         began = time.monotonic()
@@ -66,22 +74,25 @@ class Areas:
         return kept[2]
 
 
-def _failed(state: State) -> dict[str, float]:
+def _failed(state: State) -> list[Incident]:
     """A symptom only repeats its cause, and a silenced incident is planned work."""
-    return {
-        it.scope: it.opened
-        for it in state.board
-        if it.is_open and it.failure and not (it.cause or it.silenced)
-    }
+    return [it for it in state.board if it.is_open and it.failure and not (it.cause or it.silenced)]
 
 
-async def _others(state: State) -> dict[str, Seen]:
+async def _others(state: State, failed: list[Incident]) -> dict[str, Seen]:
     """A few scopes at a time, so that ingest never waits for a large network to be read."""
+    telling = 0
+    for name in {it.failure or "" for it in failed}:
+        for signature in state.federation.failures[name].signatures:
+            telling |= signature.present
     seen: dict[str, Seen] = {}
     scopes = list(state.intake.scopes.values())
     for start in range(0, len(scopes), _SCOPES_PER_TURN):
         seen |= {
-            it.id: Seen.SILENT if it.lost else Seen.HEALTHY
+            # Bits that would show these failures outweigh the silence of any others.
+            it.id: Seen.SILENT
+            if it.lost & telling or (it.lost and not it.known & telling)
+            else Seen.HEALTHY
             for it in scopes[start : start + _SCOPES_PER_TURN]
             if it.lost or it.known
         }

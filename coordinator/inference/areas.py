@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from coordinator.inference.evidence import Seen
 from coordinator.inference.likelihood import Assumed
@@ -15,6 +16,7 @@ _CONVINCING_NATS = 7
 # One dead collector silences many scopes at once, so silence can only support the reports.
 _MOST_NATS_FROM_SILENCE = 3
 _SHARES = np.array([0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 0.999])
+_THREADS = ThreadpoolController()
 
 
 class Inference(NamedTuple):
@@ -35,12 +37,14 @@ def infer(nearness: Nearness, seen: Numbers, assumed: Assumed) -> Inference:
     failed, unexplained = seen == Seen.FAILED, np.ones(len(seen))
     events: list[Event] = []
     most, fewest = (1, 1) if assumed.single else (MOST_EVENTS, FEWEST_REPORTS)
-    while len(events) < most and np.count_nonzero(unexplained[failed] > 0.5) >= fewest:
-        event = Search(nearness, seen, unexplained, assumed).event()
-        if not (assumed.single or _is_convincing(event, nearness, seen, unexplained)):
-            break
-        events.append(event)
-        unexplained = unexplained * (1 - event.struck)
+    # The products are small. More threads would only spin, on the cores that ingest needs.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        while len(events) < most and np.count_nonzero(unexplained[failed] > 0.5) >= fewest:
+            event = Search(nearness, seen, unexplained, assumed).event()
+            if not (assumed.single or _is_convincing(event, nearness, seen, unexplained)):
+                break
+            events.append(event)
+            unexplained = unexplained * (1 - event.struck)
     return Inference(events, np.where(failed, 1, (1 - unexplained) * (seen != Seen.EXCUSED)))
 
 
@@ -62,7 +66,7 @@ def describe(inference: Inference, nearness: Nearness, seen: Numbers) -> list[Ar
         areas.append(
             {
                 "centre": ids[event.seed],
-                "reach": float(f"{event.reach:.3g}"),
+                "reach": float(f"{event.reach:.2g}"),
                 "unit": nearness.unit,
                 "gamma": round(event.gamma, 3),
                 "reported": [ids[it] for it in reported.tolist()],

@@ -5,7 +5,7 @@ Given the seed, scopes are independent. So all that matters of a seed is a tally
 each state in each ring around it, and one matrix product weighs every seed against every shape.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -144,8 +144,7 @@ class Model:
             reaches = np.exp(_finer(np.log(reaches), mass.sum(axis=(1, 2))))
         if len(gammas) > 1:
             gammas = 1 / (1 + np.exp(-_finer(np.log(gammas / (1 - gammas)), mass.sum(axis=(0, 1)))))
-        rates = {"well": well, "silenced": silenced, "background": background}
-        return replace(self, reaches=reaches, gammas=gammas, **rates)
+        return Model(self.radii, reaches, self.peaks, gammas, well, silenced, background)
 
     @cached_property
     def _ill(self) -> Floats:

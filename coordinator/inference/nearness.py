@@ -111,7 +111,7 @@ class Hops(Nearness):
         sums = np.column_stack([marks, np.ones_like(marks)])
         for _ in range(3):
             sums = sums + self._links @ sums
-        return sums[seeds, 0] / sums[seeds, 1]
+        return np.asarray(sums[seeds, 0] / sums[seeds, 1])
 
 
 class History(Nearness):

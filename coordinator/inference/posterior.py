@@ -45,7 +45,7 @@ class Search:
         """`counts` is how much each scope counts: less, where another event may explain it."""
         self._nearness, self._seen, self._counts = nearness, seen, counts
         self._rings = Rings(nearness)
-        self._totals = np.bincount(seen, counts, len(Seen))
+        self._totals = np.bincount(seen, counts, len(Seen)).astype(float)
         self._model = Model.first(nearness, self._rings, self._totals, assumed)
 
     def event(self) -> Event:
@@ -111,7 +111,8 @@ class Search:
             [self._rings.of(self._nearness.distances(block, among, limit)) for block in blocks]
         )
         offsets, counts = self._seen[among].astype(np.intp) * width, counts[among]
-        tallies = np.array([np.bincount(row + offsets, counts, len(Seen) * width) for row in rings])
+        rows = [np.bincount(row + offsets, counts, len(Seen) * width) for row in rings]
+        tallies = np.array(rows, float)
         return _Survey(seeds, among, rings, tallies.reshape(len(seeds), len(Seen), width))
 
     def _weigh(self, survey: _Survey, widest: float) -> Floats:
@@ -135,7 +136,8 @@ class Search:
 
 
 def _spread(ordered: Numbers, most: int) -> Numbers:
-    return ordered[np.linspace(0, len(ordered) - 1, min(most, len(ordered))).round().astype(int)]
+    ranks = np.linspace(0, len(ordered) - 1, min(most, len(ordered)))
+    return np.asarray(ordered[ranks.round().astype(int)])
 
 
 def _normalised(scores: Floats) -> Floats:

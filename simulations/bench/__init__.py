@@ -1,6 +1,7 @@
 """Benchmarks against peers. Each is a module here with `run(seed, quick) -> Cases`.
 
-A benchmark prints its progress, and any detail beyond its cases, to standard error.
+A benchmark prints its progress, and any detail beyond its cases, to standard error. A long one
+also has `run_briefly`, which `--json` calls instead.
 """
 
 from typing import TypedDict
@@ -14,4 +15,4 @@ class Case(TypedDict):
 
 Cases = dict[str, Case]
 
-NAMES = ["field", "logs", "ingest", "isolation", "console", "live_syslog"]
+NAMES = ["field", "logs", "ingest", "isolation", "console", "live_syslog", "probes", "supervision"]

@@ -31,7 +31,9 @@ def test_a_darkened_region_is_shown_but_not_paged_and_yields_to_evidence(rig, br
         say(power, *((id, DARK) for id in ids), value=value)
 
     context = browser.new_context(base_url=rig.coordinator.contact.console)
-    with rig.stream("power") as power, contextlib.closing(context):
+    with rig.stream("power") as power, rig.stream("router") as router, contextlib.closing(context):
+        # Another vendor's dead feed casts no doubt on a site whose power is known to be on.
+        say(router, *((id, 1) for id in SITES), value=Value.UNKNOWN)
         tell(SITES, Value.ZERO)
         tell(SCATTERED)
         assert len(rig.named()) == len(SCATTERED)
