@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from coordinator.inference.evidence import Seen
@@ -40,7 +41,10 @@ def infer(nearness: Nearness, seen: Numbers, assumed: Assumed) -> Inference:
     # The products are small. More threads would only spin, on the cores that ingest needs.
     with _THREADS.limit(limits=1, user_api="blas"):
         while len(events) < most and np.count_nonzero(unexplained[failed] > 0.5) >= fewest:
-            event = Search(nearness, seen, unexplained, assumed).event()
+            search = Search(nearness, seen, unexplained, assumed)
+            event = search.event(np.flatnonzero(failed & (unexplained > 0.5)))
+            if not assumed.single:
+                event = _narrowest(event, search, nearness, seen, unexplained)
             if not (assumed.single or _is_convincing(event, nearness, seen, unexplained)):
                 break
             events.append(event)
@@ -79,21 +83,47 @@ def describe(inference: Inference, nearness: Nearness, seen: Numbers) -> list[Ar
     return areas
 
 
+def _narrowest(
+    wide: Event, search: Search, nearness: Nearness, seen: Numbers, counts: Floats
+) -> Event:
+    """Several events near each other fit as one faint, wide one. Its reports then lie in clumps."""
+    while search.has_room_below(wide.reach):
+        reports = _each_spot(nearness, (seen == Seen.FAILED) & (counts * wide.struck > 0.5))
+        if len(reports) < FEWEST_REPORTS:
+            break
+        narrow = search.event(reports, below=wide.reach / 2)
+        ratios = _density(narrow, seen)[reports] / _density(wide, seen)[reports]
+        if _gain(ratios) < _CONVINCING_NATS:
+            break
+        wide = narrow
+    return wide
+
+
 def _is_convincing(event: Event, nearness: Nearness, seen: Numbers, counts: Floats) -> bool:
     """Whether as many reports, scattered at random, would hardly ever crowd like this anywhere."""
-    watched = seen < Seen.UNWATCHED
-    covered = float(event.strike[watched].mean())
-
-    def crowded(state: Seen) -> tuple[float, int]:
-        # Scopes on one spot fail together for reasons of their own, so they count once.
-        alike = np.flatnonzero((seen == state) & (counts > 0.5))
-        alike = alike[np.unique(nearness.places[alike], return_index=True)[1]]
-        odds = 1 + _SHARES[:, None] * (event.strike[alike] / covered - 1)
-        return max(0, np.log(odds).sum(axis=1).max()), int((event.struck[alike] > 0.5).sum())
-
-    if not covered:
+    reports, silent = (
+        _each_spot(nearness, (seen == state) & (counts > 0.5))
+        for state in (Seen.FAILED, Seen.SILENT)
+    )
+    if np.count_nonzero(event.struck[reports] > 0.5) < FEWEST_REPORTS:
         return False
-    nats, reports = crowded(Seen.FAILED)
-    nats += min(crowded(Seen.SILENT)[0], _MOST_NATS_FROM_SILENCE)
+    density = _density(event, seen)
+    nats = _gain(density[reports]) + min(_gain(density[silent]), _MOST_NATS_FROM_SILENCE)
     # The smaller the event, the more places there were for chance to make one.
-    return reports >= FEWEST_REPORTS and bool(nats > _CONVINCING_NATS - np.log(covered))
+    return bool(nats > _CONVINCING_NATS - np.log(event.strike[seen < Seen.UNWATCHED].mean()))
+
+
+def _density(event: Event, seen: Numbers) -> Floats:
+    """Where the event's reports would fall, as a multiple of an even spread."""
+    return event.strike / (event.strike[seen < Seen.UNWATCHED].mean() + 1e-12)
+
+
+def _gain(ratios: Floats) -> float:
+    """In log likelihood, from giving the best share of the reports to a rival explanation."""
+    return float(max(0, np.log1p(_SHARES[:, None] * (ratios - 1)).sum(axis=1).max()))
+
+
+def _each_spot(nearness: Nearness, chosen: NDArray[np.bool_]) -> Numbers:
+    """Scopes on one spot fail together for reasons of their own, so they count once."""
+    scopes = np.flatnonzero(chosen)
+    return scopes[np.unique(nearness.places[scopes], return_index=True)[1]]

@@ -4,6 +4,7 @@ A small network has every scope tried as the seed. In a large one the search clo
 seeds that hold the posterior's mass, and looks only at the scopes that those could reach.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,24 +47,31 @@ class Search:
         self._nearness, self._seen, self._counts = nearness, seen, counts
         self._rings = Rings(nearness)
         self._totals = np.bincount(seen, counts, len(Seen)).astype(float)
-        self._model = Model.first(nearness, self._rings, self._totals, assumed)
+        self._first = self._model = Model.first(nearness, self._rings, self._totals, assumed)
 
-    def event(self) -> Event:
+    def has_room_below(self, reach: float) -> bool:
+        return len(self._first.reaches) > 1 and reach >= 2 * self._first.reaches[0]
+
+    def event(self, near: Numbers, below: float = np.inf) -> Event:
+        """The likeliest one around some of these reports, of no greater reach than `below`."""
+        self._model = replace(
+            self._first, reaches=self._first.reaches[self._first.reaches <= below]
+        )
         everyone = np.arange(len(self._seen))
         if len(everyone) <= EXACT_UP_TO:
             survey, widest = self._survey(everyone, everyone, self._counts), np.inf
         else:
-            survey, widest = self._close_in(everyone)
+            survey, widest = self._close_in(near, everyone)
         for _ in range(2):
             weights = _normalised(self._weigh(survey, widest))
             self._model = self._model.refitted(survey.tallies, self._totals, weights)
         return self._averaged(survey, _normalised(self._weigh(survey, widest)))
 
-    def _close_in(self, everyone: Numbers) -> tuple[_Survey, float]:
+    def _close_in(self, near: Numbers, everyone: Numbers) -> tuple[_Survey, float]:
         """The last survey, and the greatest reach that it can speak for."""
         nearness, reaches = self._nearness, self._model.shapes[0]
         marks = (self._seen == Seen.FAILED) * self._counts
-        reports = _spread(np.flatnonzero(marks > 0.5), _REPORTS_TRIED)
+        reports = _spread(near, _REPORTS_TRIED)
         starts = reports[np.argsort(-nearness.crowding(reports, marks), kind="stable")[:_STARTS]]
         scores = self._weigh(self._survey(starts, everyone, self._counts), np.inf)
         best, shape = np.unravel_index(scores.argmax(), scores.shape)

@@ -85,6 +85,15 @@ def test_three_events_among_scattered_failures_in_a_large_network(random):
     assert f1(found.affected(), failed | reported) > 0.88
 
 
+def test_two_events_side_by_side_are_not_taken_for_one_wide_one(random):
+    grid = Grid(60)
+    failed = disc(grid, 30, 20, 6) | disc(grid, 30, 40, 6)
+    reported = failed & (random.random(len(failed)) < 0.4)
+    found = infer(grid.nearness(), only_reports(reported), Assumed())
+    assert len(found.events) == 2
+    assert not disc(grid, 30, 30, 1)[found.affected()].any()
+
+
 def test_healthy_and_silent_scopes_sharpen_the_answer(random):
     failed = disc(GRID, 12, 15, 6) & (random.random(900) < 0.7)
     reported = failed & (random.random(900) < 0.15)
