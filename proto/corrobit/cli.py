@@ -29,7 +29,9 @@ _EXTRAS = {
     "numpy": "learned",
     "onnxruntime": "onnx",
     "psycopg": "postgres",
+    "scipy": "experiments",
     "sklearn": "learned",
+    "threadpoolctl": "experiments",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 

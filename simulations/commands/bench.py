@@ -21,7 +21,9 @@ def bench(
     """Measure Corrobit side by side with a peer."""
     if name not in NAMES:
         raise InputError(f'"{name}" is no benchmark. Use one of: {", ".join(NAMES)}.')
-    cases: Cases = importlib.import_module(f"simulations.bench.{name}").run(seed, quick)
+    module = importlib.import_module(f"simulations.bench.{name}")
+    run = getattr(module, "run_briefly", module.run) if as_json else module.run
+    cases: Cases = run(seed, quick)
     if as_json:
         print_json(cases)
         return

@@ -14,7 +14,7 @@ from vendor_node.supervision.scale import Floats
 _KNOTS = np.array([0.0, 1.0, 2.0, 3.5])
 # Before any answer: faults are rare, and likelier far from the usual or under a trigger.
 _BASE, _BASE_DOUBT = -4.0, 2.0
-_BENDS, _BEND_DOUBT = np.array([0.0, 0.5, 0.5, 0.0]), 1.0
+_BENDS, _BEND_DOUBT = np.array([0.0, 0.5, 0.5, 0.0]), 0.7
 _TRIGGER, _TRIGGER_DOUBT = 1.0, 2.0
 _MOST_ITERATIONS = 50
 

@@ -111,7 +111,7 @@ class Pupil:
             "prevalence": self._prevalence,
             "asked": self._asked,
             "budget": asdict(self._budget),
-            "questions": [asdict(question) for question in self.questions.values()],
+            "questions": [vars(question) for question in self.questions.values()],
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ Subject = tuple[str, str]
 """A device, and one of its components or an empty name."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Question:
     number: int
     time: float

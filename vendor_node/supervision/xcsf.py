@@ -25,12 +25,12 @@ class Parameters:
     """Lengths are in spreads of a reading. The usual symbols are on the right."""
 
     population: int = 400  # N
-    reach: float = 3.0  # r0
+    reach: float = 4.0  # r0
     mutation_reach: float = 1.0  # m0
     wildcards: float = 0.5  # P#
     tolerance: float = 0.01  # epsilon0
     rate: float = 0.1  # beta
-    correction: float = 0.2  # eta
+    correction: float = 0.5  # eta
     breed_every: int = 50  # theta GA
     crossover: float = 0.8  # chi
     mutation: float = 0.04  # mu
