@@ -190,6 +190,8 @@ class Desk:
         end = start + (duration or 0) if end is None else end
         if not max(start, now) < end < now + 366 * 86400:
             raise InputError("A silence must end after it starts, in the future and within a year.")
+        if start < now - 366 * 86400:
+            raise InputError("A silence cannot start over a year ago. Check the year of its start.")
         if len(self._engine.state.silences) >= MAX_SILENCES:
             raise InputError(f"There are {MAX_SILENCES:,} silences, the limit. Lift some.")
         entry = entries.Silenced(now, secrets.token_hex(4), scope, failure, start, end, by, text)

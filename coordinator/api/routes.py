@@ -137,9 +137,12 @@ def changing(desk: Desk, access: Access) -> APIRouter:
 
     @router.post("/incidents/{id}/{action}")
     async def act(
-        id: str, action: Literal["ack", "comment", "resolve"], note: Note, by: Caller = who
+        id: str,
+        action: Literal["ack", "comment", "resolve"],
+        note: Note | None = None,
+        by: Caller = who,
     ) -> Summary:
-        return await desk.act(_ACTIONS[action], id, by.name, note.comment)
+        return await desk.act(_ACTIONS[action], id, by.name, note.comment if note else "")
 
     @router.post("/silences")
     async def silence(new: NewSilence, by: Caller = who) -> views.Silence:

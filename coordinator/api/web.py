@@ -75,6 +75,12 @@ def _app(coordinator: Coordinator, access: Access) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     async def misread(request: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
+        if fault["type"] == "json_invalid":
+            message = f"The body is not JSON: {fault['ctx']['error']}. Mend it."
+            return _refusal(request, message, 400)
+        if fault["loc"] == ("body",) and fault["type"] != "value_error":
+            message = "Send a JSON object as the body, with Content-Type: application/json."
+            return _refusal(request, message, 400)
         place = getattr(fault.get("ctx", {}).get("error"), "place", None) or fault["loc"][1:2]
         message = fault["msg"].removeprefix("Value error, ")
         return _refusal(request, f"{place[0]}: {message}" if place else message, 400)

@@ -26,8 +26,9 @@ def ask(url, method, path, body=None, token=None, tls=None, **headers):
     )
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
-    headers["Content-Type"] = "application/json"
-    connection.request(method, path, None if body is None else json.dumps(body), headers)
+    headers.setdefault("Content-Type", "application/json")
+    sent = body if isinstance(body, bytes | None) else json.dumps(body)
+    connection.request(method, path, sent, headers)
     response = connection.getresponse()
     answer = Answer(response.status, response.headers, response.read().decode())
     connection.close()
