@@ -27,7 +27,7 @@ def teach(
         str | None, typer.Argument(help="A new failure, or a known one that gains a signature.")
     ] = None,
     bits: Annotated[
-        str | None, typer.Option(help="With commas. Default: those that most like it share.")
+        str | None, typer.Option(help="Such as a.0,b.2. Default: those that its group shares.")
     ] = None,
     absent: Annotated[str | None, typer.Option(help="Bits that rule it out.")] = None,
     within: Annotated[str | None, typer.Option(help="How close in time, such as 60s.")] = None,

@@ -18,7 +18,7 @@ from typing import Any
 import yaml
 
 from coordinator.federation.model import Federation, file_in
-from corrobit.config import MAX_BYTES, Document, Place
+from corrobit.config import MAX_BYTES, Document, Place, _unpasted
 from corrobit.errors import InputError, UnavailableError
 from corrobit.text import read_text
 
@@ -30,7 +30,8 @@ class Editor:
         """`path` is the file or its folder."""
         self.path = file_in(path)
         self._original = read_text(self.path, MAX_BYTES)
-        self.text = re.sub(r"\r\n?", "\n", self._original).removesuffix("\n") + "\n"
+        # Positions must be those of the text that the loader sees.
+        self.text = _unpasted(re.sub(r"\r\n?", "\n", self._original)).removesuffix("\n") + "\n"
 
     def put_failure(self, name: str, entry: Mapping[str, Any]) -> None:
         """Add a failure, or replace the one of that name."""
@@ -77,8 +78,7 @@ class Editor:
         elif not worked:
             raise InputError(
                 f"{'.'.join(map(str, changes[0][0]))} cannot be changed in place. "
-                "Write it out without anchors, and take any tabs, no-break spaces and ``` lines "
-                "out of the file.",
+                "Write it out without anchors.",
                 self.path,
             )
         else:
@@ -221,7 +221,9 @@ def _keys(data: list[Any] | dict[Any, Any]) -> Container[Any]:
 
 
 def _flow(value: Any) -> str:
-    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": sys.maxsize}
+    options: dict[str, Any] = {"sort_keys": False, "width": sys.maxsize}
+    # The loader takes a no-break space after a colon for a leftover of pasting, unless escaped.
+    options["allow_unicode"] = "\xa0" not in json.dumps(value, ensure_ascii=False)
     return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]
 
 

@@ -50,11 +50,11 @@ class Lesson(Model):
 def write(editor: Editor, lesson: Lesson, kind: str | None, id: int, running: Federation) -> None:
     layout, number = running.layout, running.settings.lessons + 1
     present, absent = (
-        list(dict.fromkeys(layout.bits[layout.position(bit)] for bit in bits if bit))
+        list(dict.fromkeys(layout.bits[layout.position(bit)] for bit in " ".join(bits).split()))
         for bits in (lesson.present or (), lesson.absent)
     )
     if not present:
-        raise InputError("A signature needs at least one bit. Tick those that the failure sets.")
+        raise InputError("A signature needs at least one bit. Pick those that the failure sets.")
     if both := set(present) & set(absent):
         raise InputError(f"{min(both)} is both present and absent. Keep it in one list.")
     signature = SignatureEntry(
@@ -78,6 +78,11 @@ def write(editor: Editor, lesson: Lesson, kind: str | None, id: int, running: Fe
         if _has(running.settings.failures[known.name], signature):
             raise InputError(f"{known.name} has this signature already.")
         _add(editor, known.name, running.settings.failures[known.name], [signature])
+    elif twins := [it for it in running.settings.failures if _plain(it) == _plain(lesson.name)]:
+        raise InputError(
+            f"There is a failure {twins[0]} already. Spell it so to give it this signature, "
+            "or pick a name that differs more."
+        )
     else:
         entry = FailureEntry(
             id=id,
@@ -150,6 +155,10 @@ def written(entry: Model) -> dict[str, Any]:
     elif isinstance(entry, SignatureEntry) and entry.within is not None:
         data["within"] = f"{entry.within:f}".rstrip("0").removesuffix(".") + "s"
     return data
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[ _-]", "", name.casefold())
 
 
 def _add(editor: Editor, name: str, to: FailureEntry, signatures: list[SignatureEntry]) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 
 import pytest
 import yaml
@@ -69,3 +70,23 @@ def test_somebody_elses_change_is_not_overwritten(file):
     with pytest.raises(InputError, match="changed meanwhile"):
         editor.save()
     assert file.read_text() == theirs
+
+
+@pytest.mark.parametrize(
+    "paste",
+    [
+        lambda text: f"```yaml\n{text}```\n",
+        lambda text: re.sub(r"(?m)^ +|(?<=:) ", lambda it: "\xa0" * len(it[0]), text),
+        lambda text: re.sub(r"(?m)^ +", lambda it: "\t" * (len(it[0]) // 2), text),
+    ],
+    ids=["fences", "no-break spaces", "tabs"],
+)
+def test_a_pasted_file_is_edited_like_a_clean_one(file, paste):
+    clean = Editor(file)
+    file.write_text(paste(file.read_text()))
+    pasted = Editor(file)
+    for editor in (clean, pasted):
+        editor.put_failure("bent-fibre", FAILURE | {"runbook": "Voir:\xa0le wiki"})
+    pasted.save()
+    assert Editor(file).federation().to_json() == clean.federation().to_json()
+    assert file.read_text().count("#") == clean.text.count("#")

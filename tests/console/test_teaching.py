@@ -81,6 +81,8 @@ def example(running):
         ({"present": []}, "at least one bit"),
         ({"present": "router.9"}, "router has 8 bits"),
         ({"absent": "Router.2"}, "router.2 is both present and absent"),
+        ({"present": "router.2 router.3", "absent": "router.3"}, "router.3 is both"),
+        ({"name": "Fibre Cut"}, "There is a failure fibre-cut already"),
         ({"within": "soon"}, "is not a duration"),
         ({"severty": "minor"}, 'severty: is not a setting here. Did you mean "severity"'),
         ({"name": "site-dark"}, "is a failure of a site"),
