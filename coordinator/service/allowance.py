@@ -1,7 +1,5 @@
 """What one vendor may use of the coordinator, across all its nodes and calls."""
 
-from dataclasses import dataclass
-
 from coordinator.federation.limits import Limits
 
 # All work is priced in changes, so that no kind of message is a cheaper way to flood.
@@ -19,11 +17,8 @@ def cost_of(rows: int, size: int) -> int:
     return MESSAGE_COST + max(rows, size // _BYTES_PER_CHANGE)
 
 
-@dataclass
-class RightOfWay:
-    """Until when busy vendors give way, because one that is not busy has reported a change."""
-
-    until: float = 0
+RightOfWay = dict["Allowance", float]
+"""Until when busy vendors give way to each one that reported a change while it was not busy."""
 
 
 class Allowance:
@@ -43,7 +38,9 @@ class Allowance:
     def spend(self, cost: int, now: float) -> float:
         """Returns the seconds to wait."""
         self._paid_until = max(self._paid_until, now) + cost / self.limits.rate
-        giving_way = _LONGEST_GIVING_WAY if now < self._right_of_way.until else 0
+        claims = self._right_of_way.items()
+        is_claimed = any(now < until and other is not self for other, until in claims)
+        giving_way = _LONGEST_GIVING_WAY if is_claimed else 0
         burst_ends = now + _ASSURED_BURST_SECONDS
         busy_until = max(self._busy_until, now) + cost / self.limits.assured
         self._busy_until = min(busy_until, burst_ends + giving_way)
@@ -54,4 +51,4 @@ class Allowance:
 
     def claim_right_of_way(self, now: float) -> None:
         if self._busy_until < now + _RIGHT_OF_WAY_SECONDS:
-            self._right_of_way.until = now + _RIGHT_OF_WAY_SECONDS
+            self._right_of_way[self] = now + _RIGHT_OF_WAY_SECONDS

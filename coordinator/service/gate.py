@@ -37,7 +37,7 @@ class Gate(grpc.aio.ServerInterceptor):
     def __init__(self, engine: Engine, registry: Registry):
         self._engine, self._registry = engine, registry
         self._allowances: dict[str, Allowance] = {}
-        self._right_of_way = RightOfWay()
+        self._right_of_way: RightOfWay = {}
         self._calls: set[Call] = set()
         self._warned: dict[tuple[str, grpc.StatusCode], float] = {}
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from coordinator.federation.limits import Limits
-from coordinator.service.allowance import Allowance, RightOfWay
+from coordinator.service.allowance import Allowance
 from corrobit.bits import Value
 from corrobit.v1 import federation_pb2 as pb
 from simulations.stream import Stream
@@ -50,9 +50,11 @@ def test_a_vendors_limits_start_from_the_federations_and_survive_the_journal():
 
 
 def test_a_busy_vendor_gives_way_only_while_a_quiet_one_reports():
-    way = RightOfWay()
+    way = {}
     busy, as_busy, quiet = (Allowance(Limits(), way) for _ in range(3))
-    assert busy.spend(100_000, 10) == as_busy.spend(100_000, 10) == 0
+    assert as_busy.spend(100_000, 10) == 0
+    busy.claim_right_of_way(10)
+    assert busy.spend(100_000, 10) == 0
     as_busy.claim_right_of_way(10)
     assert busy.spend(1000, 10) == 0
     quiet.claim_right_of_way(10)
