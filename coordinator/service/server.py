@@ -41,7 +41,7 @@ _OPTIONS = [
     ("grpc.max_concurrent_streams", 128),
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+    ("grpc.http2.min_ping_interval_without_data_ms", 500),
 ]
 
 

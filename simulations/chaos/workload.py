@@ -86,7 +86,7 @@ class Workload(threading.Thread):
             while self._due and self._due[0][0] <= now:
                 moment, vendor, line = heapq.heappop(self._due)
                 with log_of(self._folder, vendor).open("a") as log:
-                    log.write(f"{format_time(round(moment, 3))} {line}\n")
+                    log.write(f"{format_time(moment)} {line}\n")
                 self.lines += 1
             time.sleep(_TICK)
 
@@ -99,4 +99,4 @@ class Workload(threading.Thread):
                 self._plan(now + lasts + step / 10, vendor, f"{span} chaos: CLEAR {name}")
 
     def _plan(self, moment: float, vendor: str, line: str) -> None:
-        heapq.heappush(self._due, (moment, vendor, line))
+        heapq.heappush(self._due, (round(moment, 3), vendor, line))

@@ -32,6 +32,9 @@ _Stream: TypeAlias = "grpc.aio.StreamStreamCall[bytes, pb.CoordinatorMessage]"
 
 _CONNECT = "/corrobit.v1.Federation/Connect"
 _WELCOME_WITHIN = 10.0
+# Seconds between pings, and to wait for an answer. A machine that dies closes no connection, so
+# only this tells a node to try the next replica. With none to try, a slow link deserves patience.
+_WITH_REPLICAS, _ALONE = (1.0, 2.0), (20.0, 10.0)
 _COMPLAINTS_PER_OUTAGE = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 _OPTIONS = [
@@ -39,9 +42,6 @@ _OPTIONS = [
     ("grpc.service_config_disable_resolution", 1),
     # Each dial has a channel of its own, so gRPC's backoff never adds to ours.
     ("grpc.use_local_subchannel_pool", 1),
-    ("grpc.keepalive_time_ms", 6_000),
-    ("grpc.keepalive_timeout_ms", 6_000),
-    ("grpc.http2.ping_timeout_ms", 6_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
 _FINAL = {
@@ -134,7 +134,7 @@ class Link:
                     raise
                 self._complain(address, str(error))
             except TimeoutError:
-                self._complain(address, f"no answer in {_WELCOME_WITHIN:g} s")
+                self._complain(address, "it does not answer")
             finally:
                 welcomed, self.address = self.address is not None, None
             if welcomed and time.monotonic() - dialled > _LONGEST_PAUSE:
@@ -146,11 +146,18 @@ class Link:
     async def _dial(self, address: Address) -> bool:
         """Says whether we ended the stream ourselves, to show a new certificate."""
         route = self.route
+        between, patience = _WITH_REPLICAS if route.addresses[1:] else _ALONE
+        options = [
+            *_OPTIONS,
+            ("grpc.keepalive_time_ms", round(between * 1000)),
+            ("grpc.keepalive_timeout_ms", round(patience * 1000)),
+            ("grpc.http2.ping_timeout_ms", round(patience * 1000)),
+        ]
         if credentials := route.credentials():
             secured = credentials.for_client()
-            channel = grpc.aio.secure_channel(f"dns:///{address}", secured, _OPTIONS)
+            channel = grpc.aio.secure_channel(f"dns:///{address}", secured, options)
         else:
-            channel = grpc.aio.insecure_channel(f"dns:///{address}", _OPTIONS)
+            channel = grpc.aio.insecure_channel(f"dns:///{address}", options)
         async with channel:
             stream: _Stream = channel.stream_stream(
                 _CONNECT, None, pb.CoordinatorMessage.FromString
@@ -162,8 +169,9 @@ class Link:
                 results_after=self._client.cursor,
                 time=wire.microseconds(time.time()),
             )
-            async with asyncio.timeout(_WELCOME_WITHIN):
+            async with asyncio.timeout(patience):
                 await stream.wait_for_connection()
+            async with asyncio.timeout(_WELCOME_WITHIN):
                 await self._write(stream, pb.NodeMessage(hello=hello).SerializeToString())
                 first = await stream.read()
             if not isinstance(first, pb.CoordinatorMessage) or not first.HasField("welcome"):
