@@ -80,8 +80,8 @@ class Pupil:
             alarm = opinion.chance >= self._cutoff
             if reason := self._budget.spend(self._detector.budget, worth, alarm, now):
                 self._asked += 1
-                about = dict(readings), list(raised), opinion.chance
-                self._ask(Question(self._asked, time, *subject, *about, reason))
+                about = *subject, dict(readings), list(raised), opinion.chance
+                self._ask(Question(self._asked, time, *about, reason))
         return self._verdict(opinion)
 
     def judge(

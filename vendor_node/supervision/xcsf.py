@@ -44,8 +44,9 @@ class Xcsf:
         self._random = np.random.default_rng(seed)
         self._time = 0
         scalars = ("error", "fitness", "experience", "copies", "niche", "bred")
-        layout = [(name, float, (readings + triggers,)) for name in ("low", "high")]
-        layout += [("weights", float, (readings + 1,)), *((name, float, ()) for name in scalars)]
+        widths = {"low": readings + triggers, "high": readings + triggers, "weights": readings + 1}
+        layout: list[Any] = [(name, float, (width,)) for name, width in widths.items()]
+        layout += [(name, float) for name in scalars]
         # A row with no copies is free. Two are spare, for offspring ahead of deletion.
         self.rules: Rules = np.zeros(parameters.population + 2, layout)
 

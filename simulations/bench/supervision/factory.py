@@ -53,7 +53,7 @@ def factory(seed: int, hours: int, drift_at: int | None = None) -> Stream:
     return Stream(
         METRICS,
         TRIGGERS,
-        np.arange(hours).repeat(MACHINES) * HOUR,
+        np.arange(hours, dtype=np.float64).repeat(MACHINES) * HOUR,
         np.tile(np.arange(MACHINES), hours),
         readings.reshape(-1, len(METRICS)),
         np.stack([line_is_slow, parts < 80, reported], axis=2).reshape(-1, len(TRIGGERS)),
@@ -65,7 +65,8 @@ def _machine(
     random: np.random.Generator, hours: int
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """One place on the floor: how far its readings lie from the usual, and when it is broken."""
-    shifts, broken = [], []
+    shifts = []
+    broken: list[bool] = []
     age = int(random.integers(150))
     while len(broken) < age + hours:
         sound, down = int(random.integers(200, 800)), int(random.integers(6, 25))
