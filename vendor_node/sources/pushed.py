@@ -16,7 +16,7 @@ from vendor_node.sources.listening import Endpoint, written_as
 from vendor_node.sources.roster import Roster
 
 if TYPE_CHECKING:
-    import grpc
+    from grpc.aio import Server, ServicerContext
 
 MAX_READINGS = 10_000
 MAX_NAME_LENGTH = 1024
@@ -55,7 +55,7 @@ class Pushed(Source):
 
         roster = Roster(outlet, "")
 
-        async def push(data: bytes, context: "grpc.aio.ServicerContext[Any, Any]") -> bytes:
+        async def push(data: bytes, context: "ServicerContext[Any, Any]") -> bytes:
             now = time.time()
             try:
                 readings = _checked(pb.PushRequest.FromString(data).readings, now)
@@ -68,7 +68,7 @@ class Pushed(Source):
             await outlet.saved()
             return pb.PushResponse(used=len(used)).SerializeToString()
 
-        handlers = {"Push": grpc.unary_unary_rpc_method_handler(push)}
+        handlers: dict[str, Any] = {"Push": grpc.unary_unary_rpc_method_handler(push)}
         server = grpc.aio.server(
             handlers=[grpc.method_handlers_generic_handler(_SERVICE, handlers)],
             options=[("grpc.so_reuseport", 0)],
@@ -87,7 +87,7 @@ class Pushed(Source):
         finally:
             await server.stop(None)
 
-    def _listen(self, server: "grpc.aio.Server") -> None:
+    def _listen(self, server: "Server") -> None:
         import grpc
 
         # gRPC would say neither why it cannot bind, nor what is wrong with a certificate.
