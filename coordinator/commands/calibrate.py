@@ -32,7 +32,7 @@ def calibrate(
 
     from coordinator.classifier.namer import models_of
     from coordinator.federation.editing import Editor
-    from coordinator.learning import calibration
+    from coordinator.learning import alignment, calibration
     from coordinator.learning.observing import observe
     from coordinator.learning.truth import Truth
     from coordinator.store.database import place_of
@@ -50,6 +50,7 @@ def calibrate(
     if not found.examples and (tickets or not found.strays):
         fix = "Check the tickets' dates and --timezone." if tickets else "Give --tickets FILE."
         raise InputError(f"no ticket or label falls on the stored bits ({period}). {fix}")
+    alignment.check(before, found, truth.slack)
 
     revisions, estimates = calibration.calibrate(editor, found, signatures)
     after = editor.federation()

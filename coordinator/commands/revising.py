@@ -48,6 +48,8 @@ def past(
 
     start = _moment(since, timezone) if since else -math.inf
     end = _moment(until, timezone) if until else math.inf
+    if start >= end:
+        raise InputError(f"--since ({stamp(start)}) is not before --until ({stamp(end)}).")
     with History.open(store, start, end) as history:
         if history.start >= history.end:
             whole = History(history.archive)
@@ -134,4 +136,8 @@ def _moment(text: str, timezone: str) -> float:
     with contextlib.suppress(InputError):
         if text.strip()[-1:].isalpha():
             return time.time() - parse_duration(text)
-    return parse_time(text, find_zone(timezone))
+    zone = find_zone(timezone)
+    try:
+        return parse_time(text, zone)
+    except InputError as error:
+        raise InputError(f"{error} Or give an age, such as 7d.") from None

@@ -1,6 +1,7 @@
 """The vectors that the classifier saw: during each ticket, and when nothing was wrong."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coordinator.classifier.namer import Namer
@@ -29,6 +30,8 @@ class Example:
     """By position, when each bit was first at 1."""
     beside: set[str | None] = field(default_factory=set)
     """The other failures at its scope meanwhile."""
+    rises: Sequence[tuple[float, int]] = ()
+    """When bits went to 1 at its scope, in its period or not. The scope's examples share it."""
 
     def fullest(self, signature: int) -> int:
         """The vector with most of a signature, and then with most bits."""
@@ -100,13 +103,15 @@ class _Observer:
         self._found = Observations(is_complete=truth.complete[0] < truth.complete[1])
         self._tracks: dict[str, _Track] = {}
         self._examples: dict[str, list[Example]] = defaultdict(list)
+        self._rises: dict[str, list[tuple[float, int]]] = {}
         for failure, case, start, end in truth.chances(federation):
             upstream = self._scopes.upstream(case.scope)
             fitting = (it for it in upstream if failure.occurs_at(self._scopes[it].kind))
             earliest = start if failure.warns_of else case.start
             if history.start <= earliest and case.start <= history.end:
                 for scope in list(fitting)[:1]:
-                    self._examples[scope].append(Example(failure.name, start, end))
+                    rises = self._rises.setdefault(scope, [])
+                    self._examples[scope].append(Example(failure.name, start, end, rises=rises))
         self._trouble: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for case in truth.cases:
             self._trouble[case.scope].append(truth.during(case))
@@ -161,6 +166,8 @@ class _Observer:
         if not track.ones or not track.current:
             found.seconds[track.ones, track.known] += until - since
         risen = following & ~track.ones
+        if risen and id in self._rises:
+            self._rises[id].append((until, risen))
         if risen and all(it.end < until for it in track.current):
             found.rises[risen] += 1
         if track.rising and track.ones & ~following and not track.current:

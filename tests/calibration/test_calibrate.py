@@ -1,12 +1,15 @@
 import random
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from coordinator.classifier.namer import Namer, recipe_of
+from coordinator.commands.revising import past
 from coordinator.engine import entries
 from coordinator.federation import Federation
 from coordinator.federation.editing import Editor
+from coordinator.learning import alignment
 from coordinator.learning.calibration import calibrate
 from coordinator.learning.history import History
 from coordinator.learning.observing import observe
@@ -41,6 +44,7 @@ class Operator:
         with History.open(folder) as history:
             truth = Truth.of(self.cases) if self.cases else Truth()
             found = observe(history, before, truth.with_labels(history.archive.labels(), [before]))
+        alignment.check(before, found, truth.slack)
         revisions, estimates = calibrate(self.editor, found)
         self.signatures = {it.failure: (it.present, it.absent) for it in revisions}
         self.rates = {(it.failure, it.noise, it.bit): it for it in estimates}
@@ -151,6 +155,43 @@ def test_labels_count_without_tickets_and_once_beside_them(operator, line):
     assert rates[None, "stray", "router.0"].happened == 3
     operator.cases.append(Case("span", START + 2 * HOUR, START + 2 * HOUR, 1))
     assert operator.calibrate().rates["cut", "lost", "router.0"].chances == 3
+
+
+@pytest.mark.parametrize(("hours", "message"), [(1, "1 h earlier"), (-9, "9 h later")])
+def test_tickets_in_another_time_zone_are_refused(operator, hours, message):
+    chance = random.Random(2)
+    for _ in range(20):
+        operator.clock += chance.uniform(10, 30) * HOUR
+        operator.happens("span", *CUT, ticket=1)
+    shift = hours * HOUR
+    operator.cases = [
+        replace(it, start=it.start + shift, end=it.end + shift) for it in operator.cases
+    ]
+    with pytest.raises(InputError, match=f"came about {message}. Give the --timezone"):
+        operator.calibrate()
+
+
+def test_a_few_late_tickets_pass_and_a_signature_that_never_shows_is_called_out(operator, caplog):
+    for _ in range(70):
+        operator.happens("span", *CUT, ticket=1)
+    operator.cases[:7] = [
+        replace(it, start=it.start + 1500, end=it.end + 1500) for it in operator.cases[:7]
+    ]
+    assert operator.calibrate().rates["cut", "lost", "router.0"].happened == 7
+    assert not caplog.text
+    for _ in range(10):
+        operator.happens("east", "router.2", ticket=2)
+    operator.calibrate()
+    assert "10 of 10 examples of mains show none of its bits" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "message"),
+    [("1d", "7d", "--since .* is not before --until"), ("yesterday", None, "an age, such as 7d")],
+)
+def test_a_wrong_period_is_explained(tmp_path, since, until, message):
+    with pytest.raises(InputError, match=message), past(tmp_path, since, until, "UTC"):
+        pass
 
 
 def test_tickets_are_read_as_people_type_them(tmp_path, caplog):
