@@ -30,6 +30,11 @@ def kddi(
 
     if predictions and (predictions.is_dir() or not predictions.parent.is_dir()):
         raise InputError("cannot be written. Name a file in a folder that exists.", predictions)
+    if predictions and predictions.resolve() in map(Path.resolve, folder.glob("dataset*/**/*.tsv")):
+        raise InputError("is one of the data's own tables. Name a new file.", predictions)
+    if not (folder / "dataset").is_dir():
+        fix = "Name the folder that holds dataset and dataset_eval."
+        raise InputError(f"has no folder dataset. {fix}", folder)
     past = study.Past.read(folder / "dataset")
     if validate:
         labels, named = past.labels, study.validate(past, seed, pooled)

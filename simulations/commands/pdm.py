@@ -39,7 +39,10 @@ def pdm(
         print_json({"simulated": True, "precursors": precursors, "totals": totals})
         return
     rows = [[name, " ".join(learnt.signatures[name]), *it.cells()] for name, it in warnings.items()]
-    print_table(["precursor", "bits", *COLUMNS], rows)
+    if rows:
+        print_table(["precursor", "bits", *COLUMNS], rows)
+    else:
+        print("No precursor was found. Try a later --split or another --horizon.")
     print()
     rows = [[name, *it.scores.warnings.cells()] for name, it in outcomes.items()]
     print_table(["warnings from", *COLUMNS], rows)

@@ -1,8 +1,10 @@
 import pytest
+from typer.testing import CliRunner
 
 from corrobit.errors import InputError
 from corrobit.times import parse_time
 from simulations import pdm
+from simulations.cli import app
 
 SPLIT, HORIZON = parse_time("2015-07-01"), 48 * 3600
 
@@ -40,3 +42,11 @@ def test_nothing_is_learnt_from_the_second_half(events):
 def test_a_split_outside_the_data_is_refused(events):
     with pytest.raises(InputError, match="--split"):
         pdm.study(events, parse_time("2020-01-01"), HORIZON, alone=False)
+
+
+def test_finding_no_precursor_is_said(tmp_path):
+    (tmp_path / "PdM_errors.csv").write_text("datetime,machineID,errorID\n2015-02-01,1,error1")
+    failures = [f"2015-{month:02}-10,1,comp1" for month in range(1, 13)]
+    (tmp_path / "PdM_failures.csv").write_text("\n".join(["datetime,machineID,failure", *failures]))
+    printed = CliRunner().invoke(app, ["pdm", str(tmp_path), "--no-alone"], catch_exceptions=False)
+    assert "No precursor was found" in printed.stdout and "simulated" in printed.stdout

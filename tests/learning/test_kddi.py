@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from corrobit.errors import InputError
+from simulations.cli import app
 from simulations.kddi import study, vendors
 from simulations.kddi.data import read_labels, read_views
 from simulations.kddi.features import features
 from simulations.kddi.naming import name_minutes, namer_from
 from simulations.kddi.vendors import BITS, Said, Vendor
-from tests.support import run
 
 # The faults were injected in five like cycles. These are the first two and the third.
 FIRST, SECOND = ("20200629", "20200702033000"), ("20200702033000", "20200703115000")
@@ -25,6 +26,16 @@ def copy_days(source, target, start, end):
         kept = [row for row in rows if start <= row.rpartition("\t")[2] < end]
         (path := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
         path.write_text("\n".join([header, *kept]) + "\n")
+
+
+def kddi(*args):
+    arguments = ["kddi", "--no-pooled", *map(str, args)]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+
+@pytest.fixture(autouse=True)
+def few_trees(monkeypatch):
+    monkeypatch.setattr(vendors, "_TREES_A_FOLD", 10)
 
 
 @pytest.fixture(scope="module")
@@ -41,12 +52,11 @@ def past(days):
 
 
 def test_predictions_are_the_same_with_blank_labels_and_rows_in_any_order(days, tmp_path):
-    def kddi(folder):
-        options = "--predictions", tmp_path / "named.csv", "--no-pooled", "--json"
-        report = json.loads(run("corrobit-sim", "kddi", folder, *options).stdout)
+    def predict(folder):
+        report = json.loads(kddi(folder, "--predictions", tmp_path / "named.csv", "--json"))
         return report, (tmp_path / "named.csv").read_text().splitlines()
 
-    report, (header, *named) = kddi(days)
+    report, (header, *named) = predict(days)
     rows = [it.split("\t") for it in (days / "dataset_eval/failure.tsv").read_text().splitlines()]
     assert header == "timestamp,status"
     assert [line.split(",")[0] for line in named] == [row[-1] for row in rows[1:]]
@@ -60,9 +70,16 @@ def test_predictions_are_the_same_with_blank_labels_and_rows_in_any_order(days, 
     for file in (blank / "dataset_eval").rglob("*.tsv"):
         heading, *lines = file.read_text().splitlines()
         file.write_text("\n".join([heading, *reversed(lines)]))
-    report, (_, *again) = kddi(blank)
+    report, (_, *again) = predict(blank)
     assert again == named[::-1]
     assert report["scores"] == {}
+
+
+def test_a_wrong_path_is_refused_before_any_table_is_lost(days):
+    with pytest.raises(InputError, match="one of the data's own tables"):
+        kddi(days, "--predictions", days / "dataset_eval/failure.tsv")
+    with pytest.raises(InputError, match="Name the folder that holds dataset and dataset_eval"):
+        kddi(days / "dataset")
 
 
 def test_each_column_belongs_to_one_vendor(past):
@@ -88,10 +105,7 @@ def test_a_minutes_features_use_nothing_later(past, row):
         np.testing.assert_allclose(features(so_far, now), whole, rtol=1e-12)
 
 
-def test_the_engine_names_what_the_classifier_does_and_beats_the_routers_vendors(
-    past, days, monkeypatch
-):
-    monkeypatch.setattr(vendors, "_TREES_A_FOLD", 10)
+def test_the_engine_names_what_the_classifier_does_and_beats_the_routers_vendors(past, days):
     views, labels = read_views(days / "dataset_eval"), read_labels(days / "dataset_eval")
     learned = {name: Vendor(view, past.labels, seed=0) for name, view in past.views.items()}
     namer = namer_from({name: it.past for name, it in learned.items()}, past.labels.statuses)
