@@ -115,7 +115,7 @@ def _is_convincing(event: Event, nearness: Nearness, seen: Numbers, counts: Floa
 
 def _density(event: Event, seen: Numbers) -> Floats:
     """Where the event's reports would fall, as a multiple of an even spread."""
-    return event.strike / (event.strike[seen < Seen.UNWATCHED].mean() + 1e-12)
+    return event.strike / (float(event.strike[seen < Seen.UNWATCHED].mean()) + 1e-12)
 
 
 def _gain(ratios: Floats) -> float:

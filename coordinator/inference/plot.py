@@ -40,7 +40,7 @@ def draw(
                 dots.set(cmap="OrRd", clim=(0, 1))
                 figure.colorbar(dots, shrink=0.6, label="probability that it has failed")
         for event in inference.events:
-            centre, box = (at[event.seed].real, at[event.seed].imag), {"fc": "white", "lw": 0}
+            centre, box = (at[event.seed].real, at[event.seed].imag), {"fc": "#fffa", "lw": 0}
             axes.plot(*centre, "*", ms=18, mfc="#1d58b8", mec="white")
             name = nearness.ids[event.seed]
             axes.annotate(name, centre, (12, 10), textcoords="offset points", bbox=box)

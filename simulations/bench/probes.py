@@ -46,6 +46,16 @@ def run(seed: int, quick: bool) -> Cases:
         cases[f"f1_untold_{fall}"] = {"ours": untold, "baseline": baseline}
         scores = f"{untold:.3f} told nothing, {told:.3f} told the slides' F, Greedy {baseline:.3f}"
         print(f"true F {fall}: F1 {scores}", file=sys.stderr)
+    return cases if quick else cases | at_scale(random)
+
+
+def at_scale(random: np.random.Generator) -> Cases:
+    """The slowest of five events, each told the model and told nothing."""
+    cases: Cases = {}
+    for side in 60, 317:
+        grid = Grid(side)
+        draws = [_draw(grid, random, gamma, "slides", [_told, _untold]) for gamma in _GAMMAS[::2]]
+        cases[f"seconds_{side**2}"] = {"ours": np.max(draws, axis=(0, 1))[1], "baseline": None}
     return cases
 
 
