@@ -20,7 +20,7 @@ from safetensors.numpy import load_file
 from corrobit.address import Address
 from corrobit.errors import InputError, UnavailableError
 from tests.learning.sites import FAILURE, METRICS, NAMES, f1_from, history_of, write_site
-from vendor_node.learning.flower import client, server
+from vendor_node.learning.flower import client, roster, server
 from vendor_node.learning.flower.folder import initialise
 from vendor_node.learning.flower.job import Job
 from vendor_node.learning.flower.records import arrays_in
@@ -72,18 +72,25 @@ def hub(tmp_path_factory):
     return new_hub(tmp_path_factory.mktemp("hub"), 1200)
 
 
-@pytest.fixture
-def federate(hub, tmp_path, monkeypatch):
-    for name, value in {"run_id": 1, "node_id": SERVER, "task_id": 1}.items():
-        monkeypatch.setattr(TaskIdentity, f"_{name}", value)
-
+@pytest.fixture(scope="module")
+def federate(hub, tmp_path_factory):
     def run(hears=lambda site, count: True, hub=hub, **config):
         asked = {"metrics": ",".join(METRICS), "failures": FAILURE, "rounds": 1, "patience": "10ms"}
-        config = asked | {"out": str(tmp_path / "model"), "force": True} | config
+        config = asked | {"out": str(tmp_path_factory.mktemp("out") / "model")} | config
         grid = Grid(hub, config, hears)
         return server.federate(grid, Context(1, SERVER, {}, RecordDict(), config)), grid
 
-    return run
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"run_id": 1, "node_id": SERVER, "task_id": 1}.items():
+            patch.setattr(TaskIdentity, f"_{name}", value)
+        # Polling is for sites that answer later. These answer at once, or never.
+        patch.setattr(roster, "_POLL_SECONDS", 0.01)
+        yield run
+
+
+@pytest.fixture(scope="module")
+def plain(federate):
+    return federate()
 
 
 def test_a_silent_site_costs_one_wait_and_the_rest_finish(federate, hub):
@@ -97,7 +104,8 @@ def test_a_silent_site_costs_one_wait_and_the_rest_finish(federate, hub):
 
 def test_too_few_sites_is_an_error_and_writes_nothing(federate, tmp_path):
     with pytest.raises(UnavailableError, match="too few sites answer: 2, where 3 are needed"):
-        federate(lambda site, count: site != "west" or count < 3, **{"min-sites": 3})
+        config = {"min-sites": 3, "out": str(tmp_path / "model")}
+        federate(lambda site, count: site != "west" or count < 3, **config)
     assert not list(tmp_path.iterdir())
 
 
@@ -118,8 +126,8 @@ def test_a_sites_error_stays_at_the_site(federate, tmp_path, caplog):
     assert not any(b"secret" in sent or b"west" in sent for sent in on_the_wire(grid))
 
 
-def test_no_reading_or_name_leaves_a_site_and_no_reply_grows_with_its_rows(federate, hub):
-    _, grid = federate()
+def test_no_reading_or_name_leaves_a_site_and_no_reply_grows_with_its_rows(plain, hub):
+    _, grid = plain
     sent = b"".join(on_the_wire(grid))
     assert b"-opt" not in sent and b"north/" not in sent
     for value in history_of(hub / "sites/north").series[0].values[:50].ravel():
@@ -131,8 +139,8 @@ def test_no_reading_or_name_leaves_a_site_and_no_reply_grows_with_its_rows(feder
     assert shapes[10] == shapes[11] == shapes[12]
 
 
-def test_secure_sums_give_the_same_model_and_show_no_sites_own_numbers(federate):
-    plain, _ = federate()
+def test_secure_sums_give_the_same_model_and_show_no_sites_own_numbers(federate, plain):
+    plain, _ = plain
     expected = load_file(plain["model"])
     secure, grid = federate(secure=True)
     assert secure["check"][FAILURE]["f1"] == pytest.approx(plain["check"][FAILURE]["f1"], abs=0.01)

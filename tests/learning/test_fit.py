@@ -25,6 +25,7 @@ from vendor_node.cli import app
 from vendor_node.detectors.classifier import LocalClassifier
 from vendor_node.learning.export import answers
 from vendor_node.learning.fitting import learn
+from vendor_node.learning.flower.programs import environment
 from vendor_node.learning.history import Examples, _latest
 from vendor_node.learning.scaling import Summary
 from vendor_node.learning.task import Task
@@ -49,7 +50,7 @@ def site(tmp_path):
 
 
 def test_a_node_serves_each_failures_bit_exactly_as_well_as_fit_says(tmp_path):
-    site = write_site(tmp_path, 0, failures={"Dirty fibre": 0, "7": 2})
+    site = write_site(tmp_path, 0, minutes=1600, failures={"Dirty fibre": 0, "7": 2})
     # Both ends of a span feed its scope, and only one of them sees each fault.
     for file in (site / "inventory.csv", site / "tickets.csv"):
         file.write_text(file.read_text().replace("north/1", "north/0"))
@@ -89,6 +90,21 @@ def test_a_lead_learns_what_comes_before_tickets_that_mark_only_a_moment(site):
     assert score["precision"] > 0.7
 
 
+def test_a_failure_may_have_a_comma_in_its_name(site):
+    tickets = site / "tickets.csv"
+    tickets.write_text(tickets.read_text().replace(FAILURE, '"Fibre, dirty"'))
+    assert fit(site)["check"]["Fibre dirty"]["f1"] > 0.9
+
+
+def test_an_import_leaves_the_threads_alone_and_flowers_programs_get_one(tmp_path, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    code = "import os, vendor_node.learning; print(os.environ.get('OMP_NUM_THREADS'))"
+    assert run("python", "-c", code).stdout == "None\n"
+    assert environment(tmp_path)["OMP_NUM_THREADS"] == "1"
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    assert environment(tmp_path)["OMP_NUM_THREADS"] == "4"
+
+
 def test_metrics_that_say_nothing_are_called_out(site):
     done = CliRunner().invoke(app, arguments(site, metrics=["temperature"]))
     assert "do not rely on its bit" in done.stderr
@@ -112,6 +128,13 @@ def test_a_new_detector_takes_a_free_bit_and_one_trained_again_keeps_its_own(sit
     [
         (None, "", ["--failure", "dirty-fiber"], 'Did you mean "dirty-fibre"'),
         (None, "", ["--metric", "tx_dbm"], 'no value of "tx_dbm"'),
+        (
+            "tickets.csv",
+            "scope,start,end,failure\n" + "".join(f"north/0,2027-01-01,,f{n}\n" for n in range(17)),
+            [],
+            "names 17 failures.*Choose up to 16 with --failure",
+        ),
+        (None, "", ["--failure", ","], "failures: is empty"),
         (None, "", ["--lead", "soon"], "not a duration"),
         (None, "", ["--out", "nowhere/model"], "is not a folder"),
         ("node.yaml", "vendor: optical", [], "has no inventory"),

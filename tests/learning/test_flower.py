@@ -10,6 +10,8 @@ from http.client import HTTPSConnection
 
 import pytest
 
+from corrobit.address import Address
+from corrobit.errors import InputError
 from tests.learning.sites import (
     FAILURE,
     FORMS,
@@ -25,6 +27,7 @@ from tests.learning.sites import (
 )
 from tests.live_node.rig import Coordinator, LiveNode, Process, append
 from tests.support import free_port, run
+from vendor_node.learning.flower.folder import initialise
 
 TRAIN = "--metric", ",".join(METRICS), "--failure", FAILURE
 
@@ -40,8 +43,7 @@ def port():
 
 @pytest.fixture
 def hub(tmp_path, port):
-    sites = [f"--site={name}" for name in NAMES]
-    federate("init", hub := tmp_path / "the hub", "--address", f"localhost:{port}", *sites)
+    list(initialise(hub := tmp_path / "the hub", Address("localhost", port), NAMES))
     return hub
 
 
@@ -62,6 +64,8 @@ def start():
 def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_it(
     hub, port, start, tmp_path
 ):
+    federate("init", hub, "--address", f"localhost:{port}", "--site", "east")
+    (hub / "admitted/east.pub").unlink()
     link, sites = start("link", hub), []
     for number, name in enumerate(NAMES):
         site = shutil.move(hub / "sites" / name, tmp_path / name)
@@ -71,7 +75,13 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     pooled = f1_from(histories, histories)
     best_alone = max(f1_from([history], histories) for history in histories)
 
-    link.says("listening")
+    link.says("for north, south, west\n")
+    # A site whose key is no longer admitted is turned away.
+    shut_out = start("site", write_site(hub / "sites/east", 0, ports=1, minutes=200))
+    shut_out.says("see that the link has admitted/east.pub")
+    shut_out.stop()
+    assert "SuperNode ID" not in shut_out.log
+
     done = federate("train", hub, *TRAIN, "--rounds", 2, "--out", tmp_path / "dirty", "--json")
     report = json.loads(done.stdout)
     federated = report["check"][FAILURE]["f1"]
@@ -97,15 +107,6 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     )
 
 
-def test_a_site_whose_key_is_no_longer_admitted_is_turned_away(hub, start):
-    (hub / "admitted/west.pub").unlink()
-    (hub / "admitted/south.pub").unlink()
-    start("link", hub).says("for north\n")
-    site = start("site", write_site(hub / "sites/west", 2, ports=1, minutes=200))
-    site.says("see that the link has admitted/west.pub")
-    assert "SuperNode ID" not in site.log
-
-
 def test_init_adds_a_site_and_touches_nothing_else(hub):
     before = {path: path.read_bytes() for path in hub.rglob("*") if path.is_file()}
     made = federate("init", hub, "--site", "east", "--site", "north").stdout.splitlines()
@@ -119,6 +120,24 @@ def test_mistakes_in_setting_up_are_explained(hub, tmp_path):
     assert "cannot name a site" in federate("init", hub, "--site", "../up", code=2).stderr
     assert "federate init` makes it" in federate("link", tmp_path, code=2).stderr
     assert "node.yaml: cannot be read" in federate("site", hub / "sites/north", code=2).stderr
+    few = federate("train", hub, *TRAIN, "--out", hub / "m", "--min-sites", 4, code=2)
+    assert "4 sites are needed, and the link admits 3" in few.stderr
+    with pytest.raises(InputError, match="no site can dial"):
+        list(initialise(tmp_path / "new", Address("0.0.0.0", 9092), []))
+
+
+@pytest.mark.parametrize(
+    ("deleted", "message"),
+    [
+        ("admitted/west.pub", "west: holds a key that has been shut out"),
+        ("link.crt", "link.key: is half of the pair"),
+        ("link.key", "link.crt: is half of the pair"),
+    ],
+)
+def test_init_explains_what_is_left_of_a_deleted_key(hub, deleted, message):
+    (hub / deleted).unlink()
+    with pytest.raises(InputError, match=message):
+        list(initialise(hub, None, ["west"]))
 
 
 def serve_live(report, folder):

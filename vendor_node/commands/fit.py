@@ -1,5 +1,6 @@
 """`corrobit-node fit`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,9 +43,13 @@ def fit(
     as_json: JsonFlag = False,
 ) -> None:
     """Train a local classifier on this vendor's readings and the operator's tickets."""
+    from vendor_node.learning import few_threads
+
+    os.environ.update(few_threads())
+
     from vendor_node.learning import fitting, outcome
     from vendor_node.learning.history import History
-    from vendor_node.learning.task import Task
+    from vendor_node.learning.task import MAX_FAILURES, Task
     from vendor_node.settings import NodeSettings
 
     node = NodeSettings.load(node_file)
@@ -58,6 +63,9 @@ def fit(
             "Check that its scopes are those of the inventory, and its dates those of the readings."
         )
         raise InputError(f"has no ticket at a scope and time that has readings. {fix}", tickets)
+    if not failures and (count := len(history.failures)) > MAX_FAILURES:
+        fix = f"Choose up to {MAX_FAILURES} with --failure."
+        raise InputError(f"names {count} failures, too many for one model. {fix}", tickets)
     task = Task.of(**asked, failures=failures or history.failures)
     first = _first_bit(node, task.out.stem, len(task.failures), bit)
     task = Task.of(**asked, failures=task.failures, bit=first)

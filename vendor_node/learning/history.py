@@ -70,7 +70,9 @@ class History:
         for ticket in written:
             first, last = spans.get(scope := ticket.scope.lower(), (np.inf, -np.inf))
             if ticket.start - lead <= last and ticket.end >= first:
-                by_scope[scope].append(replace(ticket, start=ticket.start - lead))
+                # In options and in Flower's config, a comma parts one failure from the next.
+                failure = " ".join(ticket.failure.replace(",", " ").split())
+                by_scope[scope].append(replace(ticket, start=ticket.start - lead, failure=failure))
         if unused := len(written) - sum(map(len, by_scope.values())):
             message = "%s: %d of %d tickets are at a scope or time that has no readings"
             log.info(message, tickets, unused, len(written))

@@ -20,6 +20,8 @@ def _names(written: Any) -> Any:
     """Names may come in a list, with commas between them, or both."""
     text = written if isinstance(written, str) else ",".join(written)
     names = {column_name(name): name.strip() for name in text.split(",") if name.strip()}
+    if not names:
+        raise ValueError("is empty. Name at least one.")
     return tuple(names.values())
 
 
@@ -33,8 +35,8 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 
 
 class Task(Model):
-    metrics: Names = Field(min_length=1, max_length=MAX_METRICS)
-    failures: Names = Field(min_length=1, max_length=MAX_FAILURES)
+    metrics: Names = Field(max_length=MAX_METRICS)
+    failures: Names = Field(max_length=MAX_FAILURES)
     """As the tickets name them. Each gets one bit."""
     out: Annotated[Path, AfterValidator(_model_file)]
     bit: Bit = 0

@@ -66,7 +66,8 @@ def _require_both_kinds(task: Task, summary: Summary) -> None:
             raise InputError(
                 f'no reading falls inside a ticket for "{failure}", leaving aside the latest '
                 "tickets, which are kept for the check. Check its spelling and the tickets' time "
-                "zone, give a longer history, or add --lead if they mark only a moment."
+                "zone, give a longer history, add --lead if they mark only a moment, or leave it "
+                "out by naming the others with --failure."
             )
         if failing == summary.rows:
             fix = "Add readings from healthy times, and close the tickets that have no end."

@@ -95,15 +95,21 @@ def initialise(folder: Path, address: Address | None, sites: Sequence[str]) -> I
     if not (folder / Link.file_name).exists():
         if address is None:
             raise InputError("a new link needs --address, the host and port that its sites dial.")
+        if address.host in ("0.0.0.0", "::"):
+            raise InputError(f"no site can dial {address}. Give this machine's name or address.")
         everywhere = Address("::" if ":" in address.host else "0.0.0.0", address.port)
         settings = _LINK.format(
             address=address, listen=address if address.is_loopback else everywhere
         )
         _names_of(address.host)
-        yield _create(folder / Link.file_name, settings.encode())
+        yield _create(folder.absolute() / Link.file_name, settings.encode())
     link = Link.load(folder)
     if address and str(address) != link.address:
         raise InputError(f"is for {link.address}. Leave out --address.", folder / Link.file_name)
+    if link.certificate.exists() != link.key.exists():
+        left = link.key if link.key.exists() else link.certificate
+        fix = "Restore the other, or delete this one too to make a new pair."
+        raise InputError(f"is half of the pair link.crt and link.key. {fix}", left)
     if not link.certificate.exists():
         key = ec.generate_private_key(ec.SECP256R1())
         private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
@@ -112,6 +118,9 @@ def initialise(folder: Path, address: Address | None, sites: Sequence[str]) -> I
     for name in sites:
         if not (admitted := link.folder / "admitted" / f"{name}.pub").exists():
             key, own = ec.generate_private_key(ec.SECP384R1()), link.folder / "sites" / name
+            if own.joinpath("site.key").exists():
+                fix = "Delete the folder or move it away, and the site is admitted with a new key."
+                raise InputError(f"holds a key that has been shut out. {fix}", own)
             private = key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
             yield _create(own / "site.key", private, secret=True)
             yield _create(own / "link.crt", link.certificate.read_bytes())

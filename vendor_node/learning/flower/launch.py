@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 
 def launch(link: Link, job: Job) -> Report:
     job.check_out()
+    if (admitted := len(link.admitted)) < job.min_sites:
+        fix = "Add one with `federate init --site NAME`, or lower --min-sites. For one, use `fit`."
+        raise InputError(f"{job.min_sites} sites are needed, and the link admits {admitted}. {fix}")
     if not config_of(link).exists():
         start = f"corrobit-node federate link {link.folder}"
         raise UnavailableError(f"the link is not running on this machine. Start it: {start}")

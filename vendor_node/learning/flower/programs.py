@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from corrobit.errors import UnavailableError
+from vendor_node.learning import few_threads
 from vendor_node.learning.flower.folder import Link
 
 CONNECTION = "corrobit"
@@ -26,7 +27,10 @@ def environment(home: Path) -> dict[str, str]:
         raise ModuleNotFoundError(name="flwr")
     # Flower's programs find each other on the PATH, which need not have this environment's.
     path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    return {**os.environ, "PATH": path, "FLWR_HOME": str(home), "PYTHONUNBUFFERED": "1"}
+    own = {"PATH": path, "FLWR_HOME": str(home), "PYTHONUNBUFFERED": "1"}
+    # By default each message waits up to a second for its process.
+    quick = {"FLWR_SUPEREXEC_TASK_POLL_INTERVAL": "0.25"}
+    return quick | os.environ | few_threads() | own
 
 
 def start_flwr(link: Link, *arguments: object) -> "subprocess.Popen[str]":
