@@ -140,6 +140,34 @@ def test_a_viewer_sees_every_page_on_a_phone_and_can_change_nothing(ring, log_in
     expect(page.get_by_label("Token")).to_be_visible()
 
 
+def test_the_keyboard_keeps_its_place_and_long_names_fit_a_phone(ring, log_in):
+    for site in (21, 22, 23):
+        ring.inject(metro.mains_failure(site))
+    name = "maximiliane.von.und.zu.hohenstein@netzbetrieb.example.org"
+    page = log_in(name, at="/?scope=s2&failure=mains-failure")
+    page.set_viewport_size({"width": 390, "height": 800})
+    rows = page.locator(".row", has_text="mains-failure")
+    expect(rows.filter(has_text="paged")).to_have_count(3)
+    page.keyboard.press("/")
+    for key in ["Escape", "j", "j", "Tab", "Tab", "Enter"]:
+        page.keyboard.press(key)
+    expect(rows.nth(1)).to_contain_text("acked by")
+    page.keyboard.press("j")
+    expect(rows.nth(2).get_by_role("link").first).to_be_focused()
+
+    page.keyboard.press("Enter")
+    page.get_by_label("Why it is silenced").fill("generator test")
+    page.keyboard.press("Enter")
+    expect(page.locator("#state")).to_contain_text("silenced")
+    lesson = {"incident": page.url[-16:], "name": "x" * 100, "present": "router.0, power.1"}
+    ring.coordinator.api.call("POST", "lessons", body=lesson)
+    for path in [page.url, "/", "/failures"]:
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+        assert path != "/" or "generator test" in page.locator("#silences").inner_text()
+    assert page.locator(".matrix tbody th").first.bounding_box()["width"] < 250
+
+
 def test_a_page_that_has_lost_the_coordinator_says_so(ring, log_in):
     page = log_in("lou", at="/vendors")
     page.context.set_offline(True)

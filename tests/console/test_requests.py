@@ -1,4 +1,4 @@
-"""Requests as people type them into curl."""
+"""Requests as people type them into curl, and the pages in odd states."""
 
 import pytest
 
@@ -39,3 +39,22 @@ def test_a_body_that_cannot_be_read_gets_its_cause(call, body, kind, words):
     answer = call("POST", "/api/v1/silences", body, Content_Type=kind)
     assert answer.status == 400
     assert words in answer.json["detail"]
+
+
+def test_the_vendors_page_gives_no_all_clear_while_one_is_away(running, call):
+    with running.stream("power"), running.stream("router"):
+        assert "None is wholly hidden" in call("GET", "/vendors").text
+
+
+def test_an_incident_whose_failure_was_rolled_back_offers_only_what_works(running, call):
+    with running.stream("router") as router:
+        say(router, ("s01", 0b0011_0000))
+        (it,) = running.wait_for(lambda: running.coordinator.incidents(scope="s01"))
+        call("POST", "/api/v1/lessons", {"incident": it["id"], "name": "too-hot"})
+        assert "Yes, it was right" in call("GET", f"/incidents/{it['id']}").text
+        call("POST", "/api/v1/versions/1/restore")
+    page = call("GET", f"/incidents/{it['id']}").text
+    assert "taken out of the federation" in page
+    assert not any(it in page for it in ("Yes, it was right", "<option>too-hot", ">no name<"))
+    page = call("GET", "/?show=ended&failure=too-hot").text
+    assert (">removed<" in page, "<option selected>too-hot" in page) == (True, True)

@@ -55,14 +55,27 @@ document.addEventListener("input", ({ target }) => {
   document.getElementById(target.form?.dataset.into)?.replaceChildren();
 });
 
+const stops = () => [...document.querySelectorAll("[data-stop]")].filter((it) => it.checkVisibility());
+// The place in a list outlasts the focus, which is lost when a pressed button or its row goes.
+let place = { index: 0 };
+
+document.addEventListener("focusin", ({ target }) => {
+  const stop = target.closest(".row, li, tr")?.querySelector("[data-stop]");
+  if (stop) place = { stop, index: stops().indexOf(stop) };
+});
+
+function neighbour(step) {
+  const all = stops();
+  const index = all.indexOf(place.stop);
+  return all[index < 0 ? place.index + Math.min(step, 0) : index + step] ?? all[index] ?? all.at(-1);
+}
+
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && said) said.hidden = true;
+  if (event.key === "Escape" && event.target.matches("input")) event.target.blur();
   if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { j: 1, k: -1 }[event.key];
-  const stops = [...document.querySelectorAll("[data-stop]")].filter((it) => it.checkVisibility());
-  const next = step
-    ? stops[stops.indexOf(document.activeElement) + step]
-    : event.key === "/" && document.querySelector("[type=search]");
+  const next = step ? neighbour(step) : event.key === "/" && document.querySelector("[type=search]");
   if (next) {
     event.preventDefault();
     next.focus();
