@@ -63,4 +63,6 @@ def read_evidence(path: Path, scopes: Scopes) -> dict[str, Seen]:
         if seen.setdefault(id, _WORDS[word]) is not _WORDS[word]:
             message = f"{id} is {seen[id].name.lower()} on an earlier line. Keep one of the two."
             raise InputError(message, path, line)
+    if not seen:
+        raise InputError("lists no scope. Add a line for each that has failed.", path)
     return seen

@@ -46,6 +46,7 @@ def test_a_list_is_read_as_people_write_it(tmp_path, text):
         ("a\nB\n", ':2: "B" is no scope. Did you mean "b"'),
         ("scope,state\na,helthy\n", 'Did you mean "healthy"'),
         ("scope,state\na,up\na,down\n", ":3: a is healthy on an earlier line"),
+        ("scope,state\n", "lists no scope"),
         ("scope,condition\na,healthy\n", 'none is "state"'),
     ],
 )
