@@ -30,12 +30,12 @@ def file_at(place: Path) -> Path:
     return place / FILE_NAME if place.is_dir() else place
 
 
-def connect(place: Place, patience: float = 15, longest_pause: float = 0) -> sa.Engine:
-    """The two times, in seconds, are for PostgreSQL: see `postgres.connect`."""
+def connect(place: Place, patience: float = 15, name: str = "corrobit") -> sa.Engine:
+    """PostgreSQL gets `patience` seconds for each answer, and knows the connections by `name`."""
     if isinstance(place, str):
         from coordinator.store import postgres
 
-        return postgres.connect(place, patience, longest_pause)
+        return postgres.connect(place, patience, name)
 
     url = sa.URL.create("sqlite", database=str(file_at(place)))
     database = sa.create_engine(url, paramstyle="named")

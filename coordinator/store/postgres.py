@@ -27,26 +27,37 @@ class _Connection(psycopg.Connection[Any]):
             raise psycopg.OperationalError(f"no answer in {self.patience:g} s") from None
 
 
-def connect(url: str, patience: float, longest_pause: float) -> sa.Engine:
-    """`longest_pause` is how long we may fall idle in a transaction, with others waiting on it."""
+def connect(url: str, patience: float, name: str) -> sa.Engine:
     return sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
-        creator=functools.partial(_open, url, patience, longest_pause),
+        creator=functools.partial(_open, url, patience, name),
         pool_pre_ping=True,
     )
 
 
-def _open(url: str, patience: float, longest_pause: float) -> _Connection:
+def end_namesakes(connection: sa.Connection) -> None:
+    """End the open transactions of other connections with this one's name.
+
+    One whose client has stalled or vanished would hold its locks for hours. In the middle of a
+    statement, no timeout of the server's ends it.
+    """
+    connection.exec_driver_sql(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND usename = current_user "
+        "AND application_name = current_setting('application_name') "
+        "AND xact_start IS NOT NULL AND pid <> pg_backend_pid()"
+    )
+
+
+def _open(url: str, patience: float, name: str) -> _Connection:
     connection = _Connection.connect(
-        url, connect_timeout=round(patience), application_name="corrobit", client_encoding="utf8"
+        url, connect_timeout=round(patience), application_name=name, client_encoding="utf8"
     )
     connection.patience = patience
     # A server tuned for speed may answer a commit before it is on disk.
     connection.execute(
-        "SELECT set_config('idle_in_transaction_session_timeout', %s, false), "
-        "set_config('synchronous_commit', "
-        "replace(current_setting('synchronous_commit'), 'off', 'on'), false)",
-        [str(round(longest_pause * 1000))],
+        "SELECT set_config('synchronous_commit', 'on', false) "
+        "WHERE current_setting('synchronous_commit') = 'off'"
     )
     connection.commit()
     return connection

@@ -11,8 +11,6 @@ from coordinator.store import database, schema
 from coordinator.store.rows import Row
 from corrobit.errors import RefusedError
 
-# A replica that stalls in a commit holds up its successor for no longer than this.
-_LONGEST_PAUSE = 2
 _PATIENCE = 10
 _FENCE = "fence"
 
@@ -45,7 +43,7 @@ class Writer:
     """
 
     def __init__(self, place: database.Place):
-        self._database = database.connect(place, _PATIENCE, _LONGEST_PAUSE)
+        self._database = database.connect(place, _PATIENCE, "corrobit-writer")
         with database.failures(self._database):
             self._connection = self._database.connect()
         # Handing rows straight to the driver spares SQLAlchemy's work on each of them.
@@ -57,11 +55,13 @@ class Writer:
         move = move.where(marks.name == sa.bindparam("fence"), marks.value == sa.bindparam("old"))
         self._move = str(move.compile(dialect=dialect))
         self._name, self._commits = "", 0
+        self._in_doubt = False
 
     def claim(self) -> None:
         """Fence off every earlier writer. Read the store only after this."""
         self._name, self._commits = secrets.token_hex(8), 0
         with database.failures(self._database), self._connection.begin():
+            self._clear_the_way()
             fence = {"name": _FENCE, "value": self._stamp(0)}
             self._connection.exec_driver_sql(self._sql["marks"], fence)
 
@@ -72,6 +72,9 @@ class Writer:
         connection = self._connection
         stamps = {"fence": _FENCE, "old": self._stamp(0), "new": self._stamp(1)}
         with database.failures(self._database), connection.begin():
+            if self._in_doubt:
+                self._clear_the_way()
+            self._in_doubt = True
             if connection.exec_driver_sql(self._move, stamps).rowcount:
                 if transaction.replaces_checkpoint:
                     connection.execute(schema.checkpoint.delete())
@@ -80,11 +83,18 @@ class Writer:
                         connection.exec_driver_sql(statement, values)
             elif self._fence() != stamps["new"]:
                 raise FencedError("another coordinator has taken the store, or it was restored.")
-        self._commits += 1
+        self._commits, self._in_doubt = self._commits + 1, False
 
     def close(self) -> None:
         self._connection.invalidate()
         self._database.dispose()
+
+    def _clear_the_way(self) -> None:
+        """A commit that was cut off, ours or an earlier writer's, may still hold the fence."""
+        if self._database.dialect.name == "postgresql":
+            from coordinator.store import postgres
+
+            postgres.end_namesakes(self._connection)
 
     def _stamp(self, ahead: int) -> str:
         return f"{self._name} {self._commits + ahead}"

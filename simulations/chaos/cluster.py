@@ -2,12 +2,11 @@
 
 import base64
 import contextlib
+import http.client
 import json
 import secrets
 import shutil
 import subprocess
-import urllib.error
-import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,14 +42,14 @@ class Replica(Member):
 
     def role(self) -> str | None:
         """What `/readyz` says: ready, standby, or that the store is failing."""
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            with opener.open(f"http://127.0.0.1:{self.http_port}/readyz", timeout=0.5) as answer:
-                return str(answer.read().decode().strip())
-        except urllib.error.HTTPError as refusal:
-            return refusal.read().decode().strip()
-        except OSError:
-            return None
+        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=1)
+        with (
+            contextlib.suppress(OSError, http.client.HTTPException),
+            contextlib.closing(connection),
+        ):
+            connection.request("GET", "/readyz")
+            return connection.getresponse().read().decode().strip()
+        return None
 
 
 class Cluster:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -155,3 +156,14 @@ async def test_a_store_goes_to_postgresql_and_back_whole(tmp_path, url, recordin
         report(recorder, 2, "west", Value.ONE)
         await recorder.stored()
         assert [it.scope for it in recorder.engine.state.board] == ["east", "west"]
+
+
+def test_a_writer_that_stalled_in_mid_commit_does_not_hold_up_its_successor(url):
+    with contextlib.closing(Store(url)) as store:
+        store.claim()
+        stalled = psycopg.connect(url, application_name="corrobit-writer")
+        stalled.execute("UPDATE marks SET value = 'stalled'")
+        store.claim()
+        store.write(tick(1))
+        with pytest.raises(psycopg.OperationalError), stalled:
+            stalled.execute("SELECT 1")
