@@ -50,8 +50,9 @@ def _significance(gaps: Floats) -> str | None:
 def print_drift(trials: Sequence[Trial], at: int, spans: Sequence[tuple[int, int]]) -> None:
     rows = []
     for first, last in spans:
-        it = _pooled(trials, slice(at + first * _ROWS_A_DAY, at + last * _ROWS_A_DAY)).scores()
-        rates = [f"{it[name]:.3f}" for name in ("error", "precision", "recall")]
+        span = _pooled(trials, slice(at + first * _ROWS_A_DAY, at + last * _ROWS_A_DAY))
+        it, names = span.scores(), ("error", "precision", "recall")
+        rates = [f"{it[name]:.3f}" if span.broken.any() else "no fault" for name in names]
         a_day = it["questions"] / len(trials) / (last - first)
         rows.append([f"{first} to {last}", *rates, f"{a_day:.1f}"])
     print()
