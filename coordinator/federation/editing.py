@@ -18,7 +18,7 @@ from typing import Any
 import yaml
 
 from coordinator.federation.model import Federation, file_in
-from corrobit.config import MAX_BYTES, Document, Place, _unpasted
+from corrobit.config import MAX_BYTES, Document, Place, unpasted
 from corrobit.errors import InputError, UnavailableError
 from corrobit.text import read_text
 
@@ -31,7 +31,7 @@ class Editor:
         self.path = file_in(path)
         self._original = read_text(self.path, MAX_BYTES)
         # Positions must be those of the text that the loader sees.
-        self.text = _unpasted(re.sub(r"\r\n?", "\n", self._original)).removesuffix("\n") + "\n"
+        self.text = unpasted(re.sub(r"\r\n?", "\n", self._original)).removesuffix("\n") + "\n"
 
     def put_failure(self, name: str, entry: Mapping[str, Any]) -> None:
         """Add a failure, or replace the one of that name."""

@@ -138,7 +138,7 @@ class Document:
 
     @classmethod
     def parse(cls, text: str, path: Path) -> "Document":
-        text = _unpasted(text)
+        text = unpasted(text)
         try:
             _refuse_bombs(text, path)
             loader = _Loader(text)
@@ -193,7 +193,7 @@ def explain(error: ValidationError) -> tuple[Place, str]:
     return place, f"{'.'.join(map(str, place))}: {message}" if place else message
 
 
-def _unpasted(text: str) -> str:
+def unpasted(text: str) -> str:
     """Undo what a web page or an editor adds: a code fence, no-break spaces and indents of tabs."""
     text = _FENCE.sub("", text)
     if "\xa0" in text:
