@@ -53,6 +53,8 @@ def infer(
         raise InputError(f"--gamma is {gamma:g}. Give a share from 0.001 to 0.999.")
     if reach is not None and not 0 < reach < math.inf:
         raise InputError(f"--reach is {reach:g}. Give a distance above 0.")
+    if reach is not None and history and reach > 1:
+        raise InputError(f"--reach is {reach:g}. With --history, give a distance of at most 1.")
     if by and (by is Basis.HISTORY) != (history is not None):
         raise InputError("--by history and --history FILE go together. Give both, or neither.")
     import numpy as np
@@ -76,15 +78,20 @@ def infer(
     past = [(it.scope, it.start) for it in read_tickets(history)] if history else []
     nearness = nearness_by(basis, scopes, past)
     if unplaced := sorted(states.keys() - set(nearness.ids)):
-        note = f"left out for want of coordinates: {_some(unplaced)}. --by hops would use them."
-        print(printable(note), file=sys.stderr)
+        linked = any(it.depends_on for it in scopes.values())
+        fix = "--by hops would use them." if linked else f"Add theirs to {scopes_file}."
+        _note(f"left out for want of coordinates: {_some(unplaced)}. {fix}")
 
     seen = np.array([states.get(id, Seen.UNHEARD) for id in nearness.ids], np.int8)
     inference = areas.infer(nearness, seen, Assumed(gamma, reach, single))
-    print_areas(areas.describe(inference, nearness, seen), as_json)
+    found = areas.describe(inference, nearness, seen)
+    print_areas(found, as_json)
+    reported = {nearness.ids[it] for it in np.flatnonzero(seen == Seen.FAILED).tolist()}
+    if apart := sorted(reported.difference(*(it["reported"] for it in found))):
+        _note(f"failed, but part of no area event: {_some(apart)}.")
     if plot:
         draw(inference, nearness, seen, scopes, plot)
-        print(f"wrote {plot}", file=sys.stderr)
+        _note(f"wrote {plot}")
 
 
 def print_areas(areas: list["Area"], as_json: bool) -> None:
@@ -115,6 +122,10 @@ def _headline(area: "Area") -> str:
 
     counts = f"{len(area['reported']):,} reported, {len(area['inferred']):,} more inferred"
     return printable(f"Area event {extent(area)}: {counts}.")
+
+
+def _note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 def _some(names: list[str]) -> str:

@@ -16,6 +16,7 @@ MOST_EVENTS = 12
 _CONVINCING_NATS = 7
 # One dead collector silences many scopes at once, so silence can only support the reports.
 _MOST_NATS_FROM_SILENCE = 3
+_LEAST_TO_BELONG = 0.1
 _SHARES = np.array([0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 0.999])
 _THREADS = ThreadpoolController()
 
@@ -47,6 +48,8 @@ def infer(nearness: Nearness, seen: Numbers, assumed: Assumed) -> Inference:
                 event = _narrowest(event, search, nearness, seen, unexplained)
             if not (assumed.single or _is_convincing(event, nearness, seen, unexplained)):
                 break
+            if event.struck[failed].max() <= _LEAST_TO_BELONG:
+                break
             events.append(event)
             unexplained = unexplained * (1 - event.struck)
     return Inference(events, np.where(failed, 1, (1 - unexplained) * (seen != Seen.EXCUSED)))
@@ -58,7 +61,7 @@ def describe(inference: Inference, nearness: Nearness, seen: Numbers) -> list[Ar
         return []
     affected, ids = inference.affected(), nearness.ids
     struck = np.array([event.struck[affected] for event in inference.events])
-    owners = np.where(struck.max(axis=0) > 0.1, struck.argmax(axis=0), -1)
+    owners = np.where(struck.max(axis=0) > _LEAST_TO_BELONG, struck.argmax(axis=0), -1)
     names = [it.name.lower() for it in Seen]
     areas: list[Area] = []
     for number, event in enumerate(inference.events):

@@ -1,5 +1,6 @@
 """What is known of each scope, and the file that says so."""
 
+import re
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +58,7 @@ def read_evidence(path: Path, scopes: Scopes) -> dict[str, Seen]:
     for line, row in rows:
         id, word = row["scope"], keyword(row.get("state", "failed"))
         if id not in scopes:
-            raise InputError(f'"{id[:128]}" is no scope. {suggest(id[:128], scopes)}', path, line)
+            raise InputError(f'"{id[:128]}" is no scope. {_advice(id[:128], scopes)}', path, line)
         if word not in _WORDS:
             raise InputError(f'"{word[:40]}" is no state. {suggest(word[:40], _WORDS)}', path, line)
         if seen.setdefault(id, _WORDS[word]) is not _WORDS[word]:
@@ -66,3 +67,9 @@ def read_evidence(path: Path, scopes: Scopes) -> dict[str, Seen]:
     if not seen:
         raise InputError("lists no scope. Add a line for each that has failed.", path)
     return seen
+
+
+def _advice(line: str, scopes: Scopes) -> str:
+    if re.split(r"[,;|\s]", line)[0] in scopes:
+        return "Put one scope on each line, or start the file with the header: scope,state"
+    return suggest(line, scopes)

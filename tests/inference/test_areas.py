@@ -7,7 +7,7 @@ from coordinator.federation import Scope, Scopes
 from coordinator.inference.areas import describe, infer
 from coordinator.inference.evidence import Seen, Snapshot
 from coordinator.inference.likelihood import Assumed
-from coordinator.inference.nearness import Coordinates
+from coordinator.inference.nearness import Coordinates, Hops
 from coordinator.inference.watch import Watch
 from simulations.bench.probes_task import FALLS, Grid, f1, only_reports
 
@@ -124,6 +124,12 @@ def test_by_hops_and_only_for_failures_that_are_close_in_time():
     failed = {f"h7-{n}": 60.0 * n for n in range(4)}
     assert inferred(watch, failed, others) == under - {*failed, "h7-11"}
     assert not inferred(watch, {id: time * 1000 for id, time in failed.items()}, others)
+
+
+def test_even_a_single_event_needs_a_report_of_its_own():
+    scopes = Scopes([*map(Scope, "abce"), Scope("d", depends_on=("e",))])
+    seen = np.array([Seen.FAILED if id in "abc" else Seen.UNHEARD for id in scopes], np.int8)
+    assert infer(Hops(scopes), seen, Assumed(single=True)).events == []
 
 
 def test_by_what_has_failed_together_before():

@@ -1,9 +1,12 @@
 """`corrobit infer`."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
+from coordinator.commands.infer import infer
 from coordinator.federation import Scope, Scopes
 from coordinator.inference.evidence import Seen, read_evidence
 from corrobit.errors import InputError
@@ -23,8 +26,27 @@ def test_an_event_across_the_date_line_is_found_and_drawn(tmp_path):
     area = json.loads(done.stdout)
     assert (area["centre"], area["reported"]) == ("$0_0$", down[::2])
     assert len({it["scope"] for it in area["inferred"]} & set(down)) > 0.8 * len(down[1::2])
-    assert "want of coordinates: slot" in done.stderr
-    assert "$0_0$" in (tmp_path / "event.svg").read_text()
+    assert "want of coordinates: slot. Add theirs to scopes.csv." in done.stderr
+    picture = (tmp_path / "event.svg").read_text()
+    assert "$0_0$" in picture
+    # Cut at the date line, all the marks would lie on one thin line.
+    heights = [float(it) for it in re.findall(r'<use xlink:href="#[mC][^>]* y="([\d.]+)"', picture)]
+    assert len({it // 20 for it in heights}) > 18
+
+
+def test_a_failure_outside_every_event_is_named(tmp_path):
+    rows = [f"s{y}-{x},{y / 50},{x / 50}\n" for y in range(20) for x in range(20)]
+    (tmp_path / "scopes.csv").write_text("scope,lat,lon\n" + "".join(rows))
+    down = [f"s{y}-{x}" for y in range(3, 7) for x in range(3, 7)]
+    (tmp_path / "failed.txt").write_text("\n".join(["s19-19", *down]))
+    done = run("corrobit", "infer", "scopes.csv", "failed.txt", cwd=tmp_path)
+    assert "16 reported" in done.stdout
+    assert "part of no area event: s19-19.\n" in done.stderr
+
+
+def test_a_reach_in_kilometres_is_refused_with_a_history():
+    with pytest.raises(InputError, match="at most 1"):
+        infer(Path("scopes.csv"), Path("failed.txt"), history=Path("tickets.csv"), reach=25)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +68,8 @@ def test_a_list_is_read_as_people_write_it(tmp_path, text):
         ("a\nB\n", ':2: "B" is no scope. Did you mean "b"'),
         ("scope,state\na,helthy\n", 'Did you mean "healthy"'),
         ("scope,state\na,up\na,down\n", ":3: a is healthy on an earlier line"),
+        ("a,failed\nb,healthy\n", ":1: .* start the file with the header"),
+        ("a b\n", "Put one scope on each line"),
         ("scope,state\n", "lists no scope"),
         ("scope,condition\na,healthy\n", 'none is "state"'),
     ],
