@@ -137,7 +137,13 @@ def _on_the_map(scopes: Scopes) -> dict[str, complex]:
     }
     middle = sum(latitude for _, latitude in degrees.values()) / max(1, len(degrees))
     squeeze = max(0.1, math.cos(math.radians(middle)))
-    return {id: complex(east * squeeze, -north) for id, (east, north) in degrees.items()}
+    # The map's edge is the widest empty stretch of the globe, which the date line may not be.
+    easts = np.unique([east for east, _ in degrees.values()])
+    west = float(easts[np.diff(easts, prepend=easts[-1] - 360).argmax()]) if degrees else 0
+    return {
+        id: complex((east if east >= west else east + 360) * squeeze, -north)
+        for id, (east, north) in degrees.items()
+    }
 
 
 def _spacing(points: np.ndarray) -> float:

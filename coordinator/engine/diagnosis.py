@@ -1,5 +1,7 @@
 """Keeping a scope's incidents true to its bits: open, correct in place, resolve and reopen."""
 
+import functools
+import operator
 from collections import OrderedDict
 from collections.abc import Iterable
 
@@ -82,6 +84,7 @@ class Diagnosis:
         standing = {i.failure: i for i in self._board.at(scope.id) if i.is_open and i.failure}
         held = {name: incident.bits for name, incident in standing.items()}
         named = {it.failure.name: it for it in self._namer.name(vector, scope.kind, held)}
+        accounted_for = functools.reduce(operator.or_, (it.seen for it in named.values()), 0)
         unnamed, falling, behind_unknown = [], 0, 0
         for name, incident in standing.items():
             if naming := named.pop(name, None):
@@ -108,6 +111,10 @@ class Diagnosis:
             outcome = Outcome.CLEARED if incident.seen & ~vector.ones else Outcome.RETRACTED
             exists = incident.failure in self._federation.failures
             self._end(incident, outcome if exists else Outcome.RETIRED, moment, now)
+        for incident in self._board.at(scope.id):
+            if incident.is_open and incident.others & accounted_for:
+                incident.others &= ~accounted_for
+                self._board.touch(incident)
 
     def _remnants(self, incident: Incident, named: Iterable[Naming], vector: Vector) -> set[str]:
         """Failures that are only probable, by the last bits of one that is clearing.

@@ -16,7 +16,7 @@ from coordinator.inference.nearness import Nearness, Numbers
 def draw(
     inference: Inference, nearness: Nearness, seen: Numbers, scopes: Scopes, path: Path
 ) -> None:
-    places = Atlas(_in_one_piece(scopes)).places
+    places = Atlas(scopes).places
     at = np.array([places[id] for id in nearness.ids]).conj()
     area, many = float(np.clip(60_000 / len(at), 1, 90)), len(at) > 5000
     failed, healthy = seen == Seen.FAILED, seen == Seen.HEALTHY
@@ -49,16 +49,3 @@ def draw(
         axes.set_axis_off()
         figure.legend(loc="outside lower center", ncols=4, markerscale=(90 / area) ** 0.5)
         figure.savefig(path, dpi=110)
-
-
-def _in_one_piece(scopes: Scopes) -> Scopes:
-    """The globe turned until its widest empty stretch, not the date line, is the map's edge."""
-    easts = np.unique([it.longitude for it in scopes.values() if it.longitude is not None])
-    gaps = np.diff(easts, prepend=easts[-1:] - 360)
-    if not (gaps.size and gaps.argmax()):
-        return scopes
-    west = float(easts[gaps.argmax()])
-    return Scopes(
-        it if it.longitude is None else it._replace(longitude=(it.longitude - west) % 360 - 180)
-        for it in scopes.values()
-    )

@@ -115,3 +115,8 @@ def test_evidence_that_is_later_than_the_flap_time_corrects_and_opens_no_twin():
     t.at(20).set("span", "optical.0", happened=0.5).clear("span", "optical.0", happened=3)
     assert [it["match"] for it in t.at(100).incidents] == ["exact"]
     assert [kind for _, kind, _ in t.pager] == ["page", "resolve"]
+
+
+def test_a_bit_of_another_named_failure_is_not_unexplained():
+    t = Timeline().set("span", "optical.1", "router.2").at(1).set("span", *CUT)
+    assert [it["evidence"]["unexplained"] for it in t.incidents][-1] == ["router.2"]
