@@ -15,6 +15,7 @@ from vendor_node.supervision.desk import Desk
 
 HOUR = 3600
 WORN = "worn: {bit: 0, learned: [shake, heat], %s}"
+ENDLESS = pytest.param("worn-" + "9" * 5000, id="endless")
 
 
 class Floor:
@@ -61,6 +62,33 @@ def test_with_no_answers_the_bit_stays_unknown_and_readings_go_on(tmp_path):
     floor = Floor(tmp_path)
     assert {floor.run(shake=it, answering=False) for it in [40] * 100 + [70] * 10} == {None}
     assert 3 < len(floor.open()) <= 80 / 6 + 1
+
+
+def test_the_first_questions_leave_budget_for_a_first_fault(tmp_path):
+    floor = Floor(tmp_path)
+    for number in range(40):
+        floor.rig.monitor.attendants["worn"].pupil.see(
+            (f"m{number}", ""), {"shake": 40 + number % 5, "heat": 60 + number % 3}, [], 0, 0
+        )
+    assert len(floor.open()) == 5
+    for question in floor.open():
+        floor.answer(question, "healthy")
+    floor.run(shake=70, answering=False)
+    assert [it["readings"]["shake"] > 55 for it in floor.open()] == [True]
+
+
+def test_one_answer_speaks_for_its_own_component_alone(tmp_path):
+    floor = Floor(tmp_path)
+    floor.run(30, answering=False)
+    floor.answer(*floor.open(), "broken")
+    assert floor.rig.bit() == 1
+    assert floor.run(shake=70, answering=False) is None
+
+
+def test_a_question_lists_its_readings_in_the_order_of_the_settings(tmp_path):
+    floor = Floor(tmp_path, detector="worn: {bit: 0, learned: [heat, shake], %s}")
+    floor.run(30, answering=False)
+    assert [list(it["readings"]) for it in floor.open()] == [["heat", "shake"]]
 
 
 def test_it_calls_nothing_broken_before_it_has_been_shown_a_fault(tmp_path):
@@ -159,7 +187,7 @@ def test_a_newer_format_is_refused(tmp_path):
         learner.restore(saved | {"format": 2})
 
 
-@pytest.mark.parametrize("name", ["", "worn", "worn-", "worn-0", "worn-x", "torn-1"])
+@pytest.mark.parametrize("name", ["", "worn", "worn-", "worn-0", "worn-x", "torn-1", ENDLESS])
 def test_an_unknown_question_is_refused(tmp_path, name):
     floor = Floor(tmp_path)
     floor.run(31)
@@ -173,6 +201,8 @@ def test_an_unknown_question_is_refused(tmp_path, name):
         ("learned: [a, A]", 'names "a" twice'),
         ("learned: a, triggers: absent", "no detector"),
         ("learned: a, triggers: worn", "relies on itself"),
+        ("learned: 'a, b'", r"needs brackets: \[a, b\]"),
+        ("learned: []", "names no metric"),
         ("learned: a, budget: 0", "budget"),
     ],
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from corrobit.config import AnyCase, FieldError, OneOrMore
 from vendor_node.detectors.base import Names, ReadingDetector, State
@@ -42,6 +42,16 @@ class Learned(ReadingDetector):
     learner: Annotated[Literal["curves", "xcsf"], AnyCase] = "curves"
 
     asks = learns = True
+
+    @field_validator("learned", mode="before")
+    @classmethod
+    def _is_a_list_of_metrics(cls, value: object) -> object:
+        """Taken for one name, a list without its brackets would wait for ever for a reading."""
+        if isinstance(value, str) and "," in value:
+            raise ValueError(f'needs brackets: [{value}], or ["{value}"] if that is one metric')
+        if value == []:
+            raise ValueError("names no metric. Give at least one")
+        return value
 
     @model_validator(mode="after")
     def _names_each_once(self) -> Self:

@@ -26,9 +26,13 @@ class Budget:
     rechecked: list[float] = field(default_factory=lambda: [0.0, 0.0])
     """When a verdict of healthy, and one of broken, was last rechecked."""
 
+    def has_spent(self, count: int, now: float) -> bool:
+        """Whether the last 24 hours hold that many questions."""
+        return len(self.asked) >= count and self.asked[-count] > now - DAY
+
     def spend(self, a_day: int, worth: float, alarm: bool, now: float) -> Reason | None:
         """Never more than `a_day` in any 24 hours."""
-        if len(self.asked) >= a_day and self.asked[-a_day] > now - DAY:
+        if self.has_spent(a_day, now):
             return None
         days = max(now - self.time, 0) / DAY
         self.bar = max(self.bar * _RISE ** (-days * a_day * _PACE), _LEAST_WORTH)

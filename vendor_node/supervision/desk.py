@@ -54,7 +54,8 @@ class Desk:
         name, _, number = question.strip().rpartition("-")
         names = {it.lower(): it for it in self._attendants}
         attendant = self._attendants.get(name) or self._attendants.get(names.get(name.lower(), ""))
-        found = attendant and number.isdecimal() and attendant.pupil.questions.get(int(number))
+        is_number = number.isdecimal() and len(number) < 20
+        found = attendant and is_number and attendant.pupil.questions.get(int(number))
         if not (attendant and found):
             fix = "`corrobit-node questions --all` lists them."
             raise InputError(f"{json.dumps(question[:60])} is no question. {fix}")

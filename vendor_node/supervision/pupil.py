@@ -75,12 +75,13 @@ class Pupil:
             return word
         latest = self._latest.get(subject)
         waits = latest and latest.answer is None and time < latest.time + _PATIENCE
-        if not waits and time > now - DAY:
+        if not waits and time > now - DAY and not self._holds_back(now):
             worth = opinion.worth if self._answers >= _GROUNDS else max(opinion.worth, 1)
             alarm = opinion.chance >= self._cutoff
             if reason := self._budget.spend(self._detector.budget, worth, alarm, now):
                 self._asked += 1
-                about = *subject, dict(readings), list(raised), opinion.chance
+                ordered = {name: readings[name] for name in self._metrics}
+                about = *subject, ordered, list(raised), opinion.chance
                 self._ask(Question(self._asked, time, *about, reason))
         return self._verdict(opinion)
 
@@ -134,6 +135,11 @@ class Pupil:
         """The balanced error is least at the share of faults. Just above, alarms are surer."""
         least, most = _CUTOFFS
         return self._detector.cutoff or min(max(_CAUTION * self._prevalence, least), most)
+
+    def _holds_back(self, now: float) -> bool:
+        """With no grounds all is in doubt, and the budget would be gone before the first fault."""
+        half = max(self._detector.budget // 2, _GROUNDS)
+        return self._answers < _GROUNDS and self._budget.has_spent(half, now)
 
     def _note(self, row: Floats) -> None:
         self._recent.append(row)
