@@ -30,9 +30,10 @@ class Grid:
         return Coordinates(self.ids, self.points)
 
     def away(self, seeds: Numbers) -> Floats:
-        return np.sqrt(
+        distances: Floats = np.sqrt(
             (self._x - self._x[seeds, None]) ** 2 + (self._y - self._y[seeds, None]) ** 2
         )
+        return distances
 
     def strike(self, seeds: Numbers) -> Floats:
         return FALLS["slides"](self.away(seeds))
