@@ -90,15 +90,13 @@ class Processes:
     def within(cls, logs: Path) -> Iterator["Processes"]:
         """Each process writes its output to files in the folder `logs`."""
         processes = cls(logs)
-        endings = (signal.SIGTERM, signal.SIGHUP)
-        handlers = {
-            it: signal.signal(it, lambda number, _: sys.exit(128 + number)) for it in endings
-        }
+        endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        handlers = {it: signal.signal(it, _unwind) for it in endings}
         try:
             yield processes
         finally:
             # A second Ctrl-C must not cut the clean-up short.
-            handlers[signal.SIGINT] = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
             for process in processes.started:
                 process.child.terminate()
             for process in processes.started:
@@ -143,6 +141,11 @@ class Processes:
                 raise UnavailableError(f"gave up waiting after {_PATIENCE_SECONDS} s.")
             time.sleep(0.02)
         return value
+
+
+def _unwind(number: int, _: object) -> None:
+    """Also for SIGINT, which a program started in the background would otherwise ignore."""
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def free_port(kind: socket.SocketKind = socket.SOCK_STREAM) -> int:

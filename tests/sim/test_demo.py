@@ -51,7 +51,7 @@ def test_the_demo_runs_from_an_installed_copy(tmp_path, source):
     assert str(packages) in subprocess.check_output(where, cwd=tmp_path, text=True)
 
     screen = subprocess.check_output([python, script, "demo"], cwd=tmp_path, text=True)
-    rows = dict(re.findall(r"(?m)^\d[\d. ]+ ([01]{3}) +([a-z].*)$", screen))
+    rows = dict(re.findall(r"(?m)^\d[\d. ]+\.\d +([01]{3}) +([a-z].*)$", screen))
     assert "leopard-in-the-city ALARM" in rows.pop("101")
     assert "leopard-in-the-jungle  " in rows.pop("110")
     assert ["no known failure" in row for row in rows.values()] == [True] * 6
