@@ -84,6 +84,7 @@ class Processes:
     def __init__(self, logs: Path):
         self._logs = logs
         self.started: list[Process] = []
+        self._held_signals: list[int] | None = None
 
     @classmethod
     @contextlib.contextmanager
@@ -91,7 +92,7 @@ class Processes:
         """Each process writes its output to files in the folder `logs`."""
         processes = cls(logs)
         endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        handlers = {it: signal.signal(it, _unwind) for it in endings}
+        handlers = {it: signal.signal(it, processes._unwind) for it in endings}
         try:
             yield processes
         finally:
@@ -107,15 +108,16 @@ class Processes:
     def start(self, name: str, command: Sequence[object], user: str | None = None) -> Process:
         stem = self._logs / f"{name}-{len(self.started)}"
         stdout, stderr = Path(f"{stem}.out"), Path(f"{stem}.err")
-        with stdout.open("wb") as out, stderr.open("wb") as err:
-            child = subprocess.Popen(
-                [str(part) for part in command],
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                user=user,
-            )
-        self.started.append(process := Process(name, child, stdout, stderr))
+        with self._uninterrupted():
+            with stdout.open("wb") as out, stderr.open("wb") as err:
+                child = subprocess.Popen(
+                    [str(part) for part in command],
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    user=user,
+                )
+            self.started.append(process := Process(name, child, stdout, stderr))
         return process
 
     def coordinator(self, folder: Path, *options: str) -> Coordinator:
@@ -142,10 +144,22 @@ class Processes:
             time.sleep(0.02)
         return value
 
+    def _unwind(self, number: int, _: object = None) -> None:
+        """Also for SIGINT, which a program started in the background would otherwise ignore."""
+        if self._held_signals is None:
+            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+        self._held_signals.append(number)
 
-def _unwind(number: int, _: object) -> None:
-    """Also for SIGINT, which a program started in the background would otherwise ignore."""
-    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+    @contextlib.contextmanager
+    def _uninterrupted(self) -> Iterator[None]:
+        """A child that is running but not yet listed would be left behind."""
+        self._held_signals = held = []
+        try:
+            yield
+        finally:
+            self._held_signals = None
+            if held:
+                self._unwind(held[0])
 
 
 def free_port(kind: socket.SocketKind = socket.SOCK_STREAM) -> int:
