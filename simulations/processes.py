@@ -153,7 +153,8 @@ class Processes:
     @contextlib.contextmanager
     def _uninterrupted(self) -> Iterator[None]:
         """A child that is running but not yet listed would be left behind."""
-        self._held_signals = held = []
+        held: list[int] = []
+        self._held_signals = held
         try:
             yield
         finally:
