@@ -2,16 +2,14 @@
 
 import time
 
-_SECONDS = 2
-
 
 class Pace:
     """Short work says nothing."""
 
-    def __init__(self) -> None:
-        self._last = time.monotonic()
+    def __init__(self, seconds: float = 2):
+        self._seconds, self._last = seconds, time.monotonic()
 
     def is_due(self) -> bool:
-        if due := (now := time.monotonic()) - self._last > _SECONDS:
+        if due := (now := time.monotonic()) - self._last > self._seconds:
             self._last = now
         return due

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import time
 from pathlib import Path
 from typing import Annotated
 
 from corrobit.config import OneOrMore, RelativePath
+from corrobit.pace import Pace
 from vendor_node.recordings.logs import blocks, device_of
 from vendor_node.sources.base import Outlet, Source
 
@@ -40,9 +40,8 @@ class LogSource(Source):
 
 class Progress:
     def __init__(self, path: Path):
-        self._path, self._shown = path, time.monotonic()
+        self._path, self._pace = path, Pace(_PROGRESS_EVERY)
 
     def show(self, offset: int) -> None:
-        if time.monotonic() - self._shown > _PROGRESS_EVERY:
-            self._shown = time.monotonic()
+        if self._pace.is_due():
             log.info("catching up on %s: %d MiB read", self._path, offset >> 20)
