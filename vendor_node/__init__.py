@@ -1,4 +1,10 @@
-"""The vendor's side: private detectors, and the node that sends only their bits."""
+"""The vendor's side: private detectors, and the node that sends only their bits.
+
+    sources -> syslog -> matching -> monitor, which runs the detectors -> live -> coordinator
+
+`recordings` stands in for the sources in `offline` work. `classifiers`, `learning` and
+`supervision` serve the detectors that are models.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -17,8 +17,8 @@ from corrobit.tickets import read_tickets
 from corrobit.times import format_duration, format_time, parse_duration, parse_time
 from corrobit.tls import Credentials, Identity
 from tests.support import ROOT
-from vendor_node import patterns
 from vendor_node.inventory import Inventory
+from vendor_node.matching import patterns
 from vendor_node.recordings.readings import read_readings
 from vendor_node.settings import NodeSettings
 from vendor_node.sources.framing import Frames

@@ -6,7 +6,7 @@ import pytest
 from corrobit.errors import InputError
 from tests.node.rig import START
 from tests.support import wait_for
-from vendor_node import models
+from vendor_node.classifiers import models
 
 CODE = """
 import os, time

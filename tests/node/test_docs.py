@@ -4,7 +4,8 @@ from pathlib import Path
 import yaml
 
 from tests.node.rig import write_node
-from vendor_node import NodeSettings, samples
+from vendor_node import NodeSettings
+from vendor_node.offline import samples
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from corrobit.bits import Value, numbers_in
 from tests.node.rig import START, Rig, write_node
 from vendor_node import NodeSettings
-from vendor_node.tracks import Tracker
+from vendor_node.monitor.tracks import Tracker
 
 LOS = r"los: {bit: 0, log: 'RAISE (?P<component>\S+)', clear: 'CLEAR (?P<component>\S+)'}"
 MIXED = f"""{LOS}
@@ -148,7 +148,7 @@ def test_past_the_limit_of_components_a_bit_is_unknown_until_reset(node):
 
 
 def test_memory_stays_flat_while_components_come_and_go(node, monkeypatch):
-    monkeypatch.setattr("vendor_node.tracks._CACHED_PLACES", 100)
+    monkeypatch.setattr("vendor_node.monitor.tracks._CACHED_PLACES", 100)
     rig = node(r"a: {bit: 0, log: 'blip (?P<component>\d+)', hold: 1s}", "device,scope\nr1,site\n")
     sizes = []
     tracemalloc.start()

@@ -2,7 +2,8 @@ import pytest
 
 from coordinator.federation.file import FederationFile
 from tests.node.rig import START, Rig
-from vendor_node import NodeSettings, packs, samples
+from vendor_node import NodeSettings, packs
+from vendor_node.offline import samples
 from vendor_node.recordings.logs import blocks
 
 ANY = "device,component,scope\n*,*,site\n"

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tests.node.rig import START
 from vendor_node.counters import Counters
-from vendor_node.patterns import UNANCHORED, compiled
-from vendor_node.scanner import Scanner
+from vendor_node.matching.patterns import UNANCHORED, compiled
+from vendor_node.matching.scanner import Scanner
 from vendor_node.syslog import MAX_LINE_BYTES, Parser
 
 HEADER = "Jan  1 00:00:00 r1 "

@@ -2,7 +2,8 @@ import pytest
 
 from corrobit.errors import InputError
 from tests.node.rig import write_node
-from vendor_node import NodeSettings, review
+from vendor_node import NodeSettings
+from vendor_node.offline import review
 
 
 @pytest.mark.parametrize(

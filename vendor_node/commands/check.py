@@ -24,8 +24,8 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Check a node file, its inventory and its models, and list the bits that can leave."""
-    from vendor_node import review, samples
     from vendor_node.monitor import Monitor
+    from vendor_node.offline import review, samples
     from vendor_node.settings import NodeSettings
 
     settings = NodeSettings.load(node_file)

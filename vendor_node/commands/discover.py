@@ -27,7 +27,7 @@ def discover(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the rows to add to an inventory. Without --node, one for each device of the logs."""
-    from vendor_node import discovery
+    from vendor_node.offline import discovery
     from vendor_node.settings import NodeSettings
 
     logs = logs or []

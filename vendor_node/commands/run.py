@@ -41,7 +41,7 @@ def run(
     start_logging(log_json)
     settings = NodeSettings.load(node_file)
     if dry_run:
-        from vendor_node import dryrun
+        from vendor_node.offline import dryrun
 
         present = None if now is None else parse_time(now, settings.zone)
         dryrun.dry_run(settings, logs or [], readings or [], present, as_json)

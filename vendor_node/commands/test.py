@@ -17,7 +17,7 @@ def test(
     as_json: JsonFlag = False,
 ) -> None:
     """Play the samples beside each detector, and list the detectors that have none."""
-    from vendor_node import samples
+    from vendor_node.offline import samples
     from vendor_node.settings import NodeSettings
 
     settings = NodeSettings.of_pack(str(file)) if pack else NodeSettings.load(file)

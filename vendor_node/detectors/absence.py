@@ -3,7 +3,7 @@
 from math import inf
 
 from vendor_node.detectors.base import LineDetector, Period, State
-from vendor_node.patterns import Pattern, groups
+from vendor_node.matching.patterns import Pattern, groups
 
 
 class Absence(LineDetector):

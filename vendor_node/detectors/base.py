@@ -49,12 +49,12 @@ class Detector(Model):
     expire: Period | None = None
     """Turn unknown after this long without news."""
     tests: tuple[Any, ...] = ()
-    """Read by `vendor_node.samples`, which a running node does without."""
+    """Read by `vendor_node.offline.samples`, which a running node does without."""
 
     awaits: ClassVar[bool] = False
     """Whether silence raises it, so that its wait must start again after a source was lost."""
     asks: ClassVar[bool] = False
-    """Whether its level comes from a model, which `vendor_node.inference` calls."""
+    """Whether its level comes from a model, which `vendor_node.classifiers` calls."""
     learns: ClassVar[bool] = False
     """Whether that model is instead learned on the job, by `vendor_node.supervision`."""
 

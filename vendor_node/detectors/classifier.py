@@ -17,7 +17,7 @@ class Latest(State):
 
 
 class LocalClassifier(ReadingDetector):
-    """Gathers the readings. `vendor_node.classifying` calls the model and sets the level."""
+    """Gathers the readings. `vendor_node.classifiers` calls the model and sets the level."""
 
     classifier: str
     metrics: Names = Field(min_length=1)

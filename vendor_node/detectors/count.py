@@ -7,7 +7,7 @@ from math import inf
 from pydantic import Field
 
 from vendor_node.detectors.base import LineDetector, Period, State
-from vendor_node.patterns import Pattern
+from vendor_node.matching.patterns import Pattern
 
 MAX_COUNT = 10_000
 

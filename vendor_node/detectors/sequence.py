@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from corrobit.config import FieldError
 from vendor_node.detectors.base import DEFAULT_HOLD, LineDetector, Period, State
-from vendor_node.patterns import Pattern, lopsided
+from vendor_node.matching.patterns import Pattern, lopsided
 
 
 @dataclass(slots=True)

@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 
 from corrobit.cli import print_json, print_table, printable
+from vendor_node.classifiers.models import save_torch
 from vendor_node.learning.checking import Score
 from vendor_node.learning.export import network_of
 from vendor_node.learning.steps import Model
 from vendor_node.learning.task import Task
-from vendor_node.models import save_torch
 
 log = logging.getLogger(__name__)
 

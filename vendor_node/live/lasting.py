@@ -10,10 +10,9 @@ from concurrent.futures import Executor
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from vendor_node import saving
-from vendor_node.monitor import Monitor
+from vendor_node.monitor import Monitor, saving
+from vendor_node.monitor.tracks import Track
 from vendor_node.settings import NodeSettings
-from vendor_node.tracks import Track
 
 if TYPE_CHECKING:
     from vendor_node.supervision.desk import Desk

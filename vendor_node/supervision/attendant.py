@@ -4,13 +4,13 @@ from collections.abc import Collection
 from math import inf
 from typing import Any
 
+from vendor_node.classifiers.inference import Answered
 from vendor_node.detectors.base import ReadingDetector
 from vendor_node.detectors.learned import RESULT, Gathered, Learned
-from vendor_node.inference import Answered
+from vendor_node.monitor.tracks import Place, Track
+from vendor_node.monitor.watches import Watch
 from vendor_node.supervision.pupil import Pupil
 from vendor_node.supervision.questions import Reply
-from vendor_node.tracks import Place, Track
-from vendor_node.watches import Watch
 
 
 class Attendant:

@@ -7,13 +7,13 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from corrobit.bits import mask_of
-from vendor_node.board import Wiring
 from vendor_node.detectors.base import Detector, LineDetector
 from vendor_node.detectors.logic import Gate
+from vendor_node.monitor.board import Wiring
 from vendor_node.settings import NodeSettings
 
 if TYPE_CHECKING:
-    from vendor_node.tracks import Track
+    from vendor_node.monitor.tracks import Track
 
 D = TypeVar("D", bound=Detector, covariant=True)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from corrobit.errors import InputError
-from vendor_node import models
+from vendor_node.classifiers import models
 from vendor_node.detectors.classifier import LocalClassifier
 
 Answer = tuple[int | None, str | None]

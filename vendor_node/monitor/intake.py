@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from vendor_node.board import Board
 from vendor_node.counters import Counters
 from vendor_node.detectors.base import LineDetector, ReadingDetector
+from vendor_node.matching.scanner import CLOCK_SLACK, Hit
+from vendor_node.monitor.board import Board
+from vendor_node.monitor.tracks import Track, Tracker
+from vendor_node.monitor.watches import Watch
 from vendor_node.observations import Reading
-from vendor_node.scanner import CLOCK_SLACK, Hit
-from vendor_node.tracks import Track, Tracker
-from vendor_node.watches import Watch
 
 if TYPE_CHECKING:
-    from vendor_node.inference import Inference
+    from vendor_node.classifiers.inference import Inference
     from vendor_node.supervision.attendant import Attendant
 
 _EVIDENCE_BYTES = 1024

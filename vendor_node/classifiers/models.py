@@ -102,7 +102,7 @@ def _torch(path: Path) -> Predict:
         about = file.metadata() or {}
     layers = about.get("layers", "").split()
     if about.get("format") != TORCH_FORMAT or not {*layers} <= {"Linear", *_PLAIN_LAYERS}:
-        raise ValueError("it was not written by vendor_node.models.save_torch")
+        raise ValueError("it was not written by vendor_node.classifiers.models.save_torch")
     weights = load_file(path)
     model = torch.nn.Sequential()
     for index, layer in enumerate(layers):

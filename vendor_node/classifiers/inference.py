@@ -4,11 +4,11 @@ import logging
 from concurrent.futures import Executor, Future
 from math import inf
 
-from vendor_node.classifying import Answer, InPlace, Isolated
+from vendor_node.classifiers.classifying import Answer, InPlace, Isolated
 from vendor_node.counters import Counters
 from vendor_node.detectors.classifier import Latest, LocalClassifier
-from vendor_node.tracks import Track
-from vendor_node.watches import Watch
+from vendor_node.monitor.tracks import Track
+from vendor_node.monitor.watches import Watch
 
 Asked = tuple[Track, float, dict[str, float]]
 Answered = tuple[Track, float, dict[str, float], int | None]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from vendor_node.counters import Counters
-from vendor_node.patterns import ANCHORED, GROUPS, UNANCHORED, compiled, groups, split
-from vendor_node.prefilter import Prefilter
+from vendor_node.matching.patterns import ANCHORED, GROUPS, UNANCHORED, compiled, groups, split
+from vendor_node.matching.prefilter import Prefilter
 from vendor_node.syslog.header import MAX_LINE_BYTES, Parser, unwrap
 from vendor_node.syslog.stamps import DAY
 

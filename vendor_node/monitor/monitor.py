@@ -1,8 +1,6 @@
 """A vendor's detectors at work: observations in, changes of bits out.
 
 The monitor is handed the time, so a live node, a dry run and a replay all drive the same one.
-
-    lines -> scanner -> intake -> tracks (one for each detector and component) -> board -> changes
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,27 +8,25 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from corrobit.bits import Change, mask_of
-from vendor_node import saving
-from vendor_node.board import Board
 from vendor_node.counters import Counters
-from vendor_node.evidence import Evidence, evidence_at
-from vendor_node.intake import LineIntake, ReadingIntake
 from vendor_node.inventory import Inventory
-from vendor_node.liveness import Liveness, Product
+from vendor_node.matching.scanner import Scanner
+from vendor_node.monitor import saving
+from vendor_node.monitor.board import Board
+from vendor_node.monitor.evidence import Evidence, evidence_at
+from vendor_node.monitor.intake import LineIntake, ReadingIntake
+from vendor_node.monitor.liveness import Liveness, Product
+from vendor_node.monitor.tracks import Tracker
+from vendor_node.monitor.watches import Watch, watches_of, wiring_of
 from vendor_node.observations import Reading
-from vendor_node.scanner import Scanner
 from vendor_node.settings import NodeSettings
 from vendor_node.syslog import Parser
-from vendor_node.tracks import Tracker
-from vendor_node.watches import Watch, watches_of, wiring_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from vendor_node.inference import Inference
+    from vendor_node.classifiers.inference import Inference
     from vendor_node.supervision.attendant import Attendant
-
-__all__ = ["Evidence", "Monitor"]
 
 _CATCH_UP_PAUSE = 2.0
 
@@ -200,7 +196,7 @@ class Monitor:
                 self._board.renew()
 
     def _classifier(self, watch: Watch[Any], executor: "Executor | None") -> "Inference":
-        from vendor_node.inference import Inference
+        from vendor_node.classifiers.inference import Inference
 
         with self.settings.blaming(watch.name):
             return Inference(watch, executor, self.counters)

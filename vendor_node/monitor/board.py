@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from corrobit.bits import Change, Value, mask_of, numbers_in
 from vendor_node.detectors.logic import judge
-from vendor_node.timers import Timers
+from vendor_node.monitor.timers import Timers
 
 RENEW_EVERY = 1.0
 EVIDENCE_KEPT = 16

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from vendor_node.board import Board, ScopeBits
 from vendor_node.counters import Counters
 from vendor_node.detectors.base import State
 from vendor_node.inventory import Inventory
-from vendor_node.timers import Timers
-from vendor_node.watches import Watch
+from vendor_node.monitor.board import Board, ScopeBits
+from vendor_node.monitor.timers import Timers
+from vendor_node.monitor.watches import Watch
 
 MAX_NAME = 256
 _CACHED_PLACES = 50_000

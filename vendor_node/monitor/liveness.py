@@ -3,9 +3,9 @@
 from typing import Literal
 
 from corrobit.bits import mask_of
-from vendor_node.board import Board
 from vendor_node.inventory import Inventory
-from vendor_node.tracks import Tracker
+from vendor_node.monitor.board import Board
+from vendor_node.monitor.tracks import Tracker
 
 Product = Literal["lines", "readings"]
 

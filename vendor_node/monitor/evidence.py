@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from vendor_node.board import ScopeBits
-from vendor_node.tracks import Cause, Track
+from vendor_node.monitor.board import ScopeBits
+from vendor_node.monitor.tracks import Cause, Track
 
 MAX_EVIDENCE = 100
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from vendor_node.detectors.base import LineDetector, ReadingDetector
 from vendor_node.inventory import Inventory, is_glob
-from vendor_node.patterns import GROUPS, groups, needs
+from vendor_node.matching.patterns import GROUPS, groups, needs
 from vendor_node.settings import NodeSettings
 
 

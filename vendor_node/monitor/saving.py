@@ -6,9 +6,9 @@ import logging
 from collections.abc import Container, Iterable
 from typing import Any
 
-from vendor_node.evidence import Evidence
-from vendor_node.tracks import Track, Tracker
-from vendor_node.watches import Watch
+from vendor_node.monitor.evidence import Evidence
+from vendor_node.monitor.tracks import Track, Tracker
+from vendor_node.monitor.watches import Watch
 
 FORMAT = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from vendor_node.patterns import Need, folds_case, needs, strength
+from vendor_node.matching.patterns import Need, folds_case, needs, strength
 
 Candidate = tuple[int, int, tuple[int, ...]]
 """Where a line starts and ends, and the patterns to try on it, in rising order."""

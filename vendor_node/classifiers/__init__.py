@@ -1,0 +1,1 @@
+"""Loading and calling a vendor's own models, for the `classifier` detector."""

@@ -1,0 +1,1 @@
+"""What a vendor can do with its files alone: check, test, discover and dry-run."""
