@@ -6,8 +6,9 @@ from pathlib import Path
 from coordinator.engine.intake import SetAside
 from coordinator.federation import Federation
 from coordinator.federation.model import FILE_NAME, file_in
+from corrobit.config import keyword
 from corrobit.errors import InputError
-from corrobit.text import suggest
+from corrobit.text import require, suggest
 from simulations.examples import EXAMPLES
 from vendor_node.settings import NodeSettings
 
@@ -37,9 +38,7 @@ class Folder:
 
     def vendor(self, written: str) -> str:
         """The vendor that a person named, which must have a node."""
-        vendor, vendors = written.strip().lower(), self.federation.layout.widths
-        if vendor not in vendors:
-            raise InputError(f'"{written}" is no vendor. {suggest(vendor, vendors)}')
+        vendor = require("vendor", keyword(written), self.federation.layout.widths)
         if vendor not in self.nodes:
             raise InputError("does not exist. Add the vendor's node file.", self._file(vendor))
         return vendor

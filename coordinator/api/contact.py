@@ -1,9 +1,10 @@
 """How commands find the running coordinator: a file that only its owner can read."""
 
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple
+
+from corrobit.files import PRIVATE, write_whole
 
 _FILE_NAME = "contact.json"
 
@@ -26,10 +27,7 @@ class Contact(NamedTuple):
             return None
 
     def write(self, state: Path) -> None:
-        partial = state / f"{_FILE_NAME}.partial"
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-            json.dump(self._asdict(), file)
-        partial.replace(state / _FILE_NAME)
+        write_whole(state / _FILE_NAME, json.dumps(self._asdict()).encode(), PRIVATE)
 
     @staticmethod
     def remove(state: Path) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from pydantic import BaseModel, Field
 
@@ -25,17 +25,13 @@ from coordinator.teaching.patterns import Pattern
 from coordinator.teaching.preview import Preview
 from coordinator.teaching.teacher import Teacher
 from coordinator.teaching.versions import Version
-from corrobit.errors import InputError, UnavailableError
-from corrobit.text import suggest
+from corrobit.errors import InputError, NotFoundError, UnavailableError
+from corrobit.text import require
 from corrobit.times import parse_time
 
 MAX_SILENCES = 10_000
 _SHORTEST_PREFIX = 4
 _PATTERNS_GROUPED = 1000
-
-
-class NotFoundError(InputError):
-    pass
 
 
 class Viewpoint(BaseModel):
@@ -200,7 +196,7 @@ class Desk:
 
     async def unsilence(self, id: str, by: str) -> Silence:
         silences = self._engine.state.silences
-        _check_name("silence", id, silences)
+        require("silence", id, silences)
         lifted = silence_view(silences[id])
         await self._record(entries.Unsilenced(self._recorder.now(), id, by))
         return lifted
@@ -208,7 +204,7 @@ class Desk:
     async def forget(self, vendor: str, number: int, by: str) -> None:
         """Drop a node that is gone for good, with its bits and the page about its silence."""
         nodes = self._engine.state.intake.nodes
-        _check_name("node", f"{vendor}/{number}", [node.name for node in nodes.values()])
+        require("node", f"{vendor}/{number}", [node.name for node in nodes.values()])
         if self._coordinator.nodes.is_connected((vendor, number)):
             raise InputError(f"Node {vendor}/{number} is connected. Stop it first.")
         await self._record(entries.Forgotten(self._recorder.now(), vendor, number, by))
@@ -267,11 +263,6 @@ class Desk:
     def _check_names(self, scope: str | None, failure: str | None) -> None:
         federation = self._engine.federation
         if scope is not None:
-            _check_name("scope", scope, federation.scopes)
+            require("scope", scope, federation.scopes)
         if failure is not None:
-            _check_name("failure", failure, federation.failures)
-
-
-def _check_name(what: str, name: str, known: Collection[str]) -> None:
-    if name not in known:
-        raise NotFoundError(f'There is no {what} "{name}". {suggest(name, known)}')
+            require("failure", failure, federation.failures)

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from coordinator.api import enrolment, routes
 from coordinator.api.access import Access, UnknownCallerError
 from coordinator.api.contact import Contact
-from coordinator.api.desk import Desk, NotFoundError
+from coordinator.api.desk import Desk
 from coordinator.api.limits import BodyLimit
 from coordinator.api.listener import Listener
 from coordinator.console import pages
@@ -16,7 +16,7 @@ from coordinator.service.coordinator import Coordinator
 from coordinator.service.metrics import Metrics
 from corrobit import __version__
 from corrobit.address import Address
-from corrobit.errors import CorrobitError, InputError, RefusedError
+from corrobit.errors import CorrobitError, InputError, NotFoundError, RefusedError
 
 _STATUS = {UnknownCallerError: 401, RefusedError: 403, NotFoundError: 404, InputError: 400}
 

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +17,7 @@ from coordinator.classifier.network import Layers
 from coordinator.classifier.rates import Channel
 from coordinator.classifier.settings import ClassifierSettings, Noise
 from corrobit.errors import InputError
+from corrobit.files import write_whole
 
 # Raise it when the same recipe would train a different model, or old weights would be misread.
 FORMAT = 1
@@ -43,12 +42,7 @@ class Recipe:
         about = {"format": FORMAT, "hash": self.hash, **self._description()}
         # One key, because safetensors writes several in no fixed order.
         metadata = {"corrobit": json.dumps(about | {"checksum": _digest(about, tensors)})}
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-            with (Path(folder) / path.name).open("wb") as file:
-                file.write(safetensors.numpy.save(tensors, metadata))
-                file.flush()
-                os.fsync(file.fileno())
-            Path(file.name).replace(path)
+        write_whole(path, safetensors.numpy.save(tensors, metadata))
 
     @classmethod
     def load(cls, path: Path) -> tuple["Recipe", Layers]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from coordinator.federation import Federation, Layout
 from corrobit.bits import mask_of
+from corrobit.config import keyword
 from corrobit.errors import InputError
 from corrobit.tables import MAX_BYTES, Table, column_name
-from corrobit.text import read_text, suggest
+from corrobit.text import read_text, require
 
 _UNKNOWN = ("", "?", "unknown", "na", "n/a", "#n/a", "nan", "null", "none")
 _DIGITS = {"1": "1", "true": "1", "yes": "1", "0": "0", "false": "0", "no": "0"}
@@ -45,8 +46,8 @@ def from_words(layout: Layout, ones: Iterable[str], unknown: Iterable[str] = ())
     else:
         raised, known = mask_of(map(layout.position, words)), (1 << len(layout.bits)) - 1
     for word in _words(unknown):
-        if "." not in word and word not in layout.masks:
-            raise InputError(f'"{word}" is no vendor. {suggest(word, layout.masks)}')
+        if "." not in word:
+            require("vendor", word, layout.masks)
         known &= ~(layout.masks.get(word) or 1 << layout.position(word))
     if both := layout.names(raised & ~known):
         raise InputError(f"{both[0]} is both 1 and unknown. Choose one.")
@@ -55,15 +56,13 @@ def from_words(layout: Layout, ones: Iterable[str], unknown: Iterable[str] = ())
 
 def kind_of(federation: Federation, kind: str | None, scope: str | None) -> str | None:
     """The kind that was given, or else the scope's."""
-    if scope and scope not in federation.scopes:
-        raise InputError(f'"{scope}" is no scope. {suggest(scope, federation.scopes)}')
+    if scope:
+        require("scope", scope, federation.scopes)
     if not kind:
         return federation.scopes[scope].kind if scope else None
     kinds = {scope.kind for scope in federation.scopes.values()}
     kinds.update(failure.kind for failure in federation.failures.values())
-    if kind.lower() not in kinds:
-        raise InputError(f'"{kind}" is no kind. {suggest(kind, sorted(filter(None, kinds)))}')
-    return kind.lower()
+    return require("kind", keyword(kind), sorted(filter(None, kinds)))
 
 
 def read(path: Path, federation: Federation, default_kind: str | None = None) -> list[Vector]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import stat
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -91,15 +92,13 @@ def check_output(output: Path | None, source: Path, force: bool) -> None:
 
 
 def save(editor: "Editor", output: Path) -> None:
-    import shutil
+    from corrobit.files import write_whole
 
     if output.resolve() == editor.path.resolve():
         editor.save()
-        return
-    # The file may hold the pager's secrets.
-    output.touch(mode=0o600)
-    output.write_text(editor.text, encoding="utf-8")
-    shutil.copymode(editor.path, output)
+    else:
+        # The copy holds whatever secrets the file does.
+        write_whole(output, editor.text.encode(), stat.S_IMODE(editor.path.stat().st_mode))
 
 
 def review(before: "Federation", after: "Federation", revisions: Sequence["Revision"]) -> list[str]:

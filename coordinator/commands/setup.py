@@ -33,12 +33,11 @@ def handout(vendor: str, path: FederationOption = HERE, as_json: JsonFlag = Fals
     import yaml
 
     from coordinator.federation import Federation
-    from corrobit.text import suggest
+    from corrobit.text import require
 
     federation, vendor = Federation.load(path), vendor.lower()
     widths = federation.layout.widths
-    if vendor not in widths:
-        raise InputError(f'"{vendor}" is no vendor. {suggest(vendor, widths)}')
+    require("vendor", vendor, widths)
     # Names and signatures stay with the operator, as do failures that the vendor never hears of.
     ids = [it.id for it in federation.declared.values() if federation.may_hear(vendor, it)]
     sheet = {

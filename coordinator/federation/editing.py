@@ -9,7 +9,6 @@ import functools
 import json
 import operator
 import re
-import shutil
 import sys
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ import yaml
 from coordinator.federation.model import Federation, file_in
 from corrobit.config import MAX_BYTES, Document, Place, unpasted
 from corrobit.errors import InputError, UnavailableError
+from corrobit.files import write_whole
 from corrobit.text import read_text
 
 
@@ -93,13 +93,8 @@ class Editor:
         if read_text(self.path, MAX_BYTES) != self._original:
             raise InputError("was changed meanwhile. Try again.", self.path)
         text = self.text.replace("\n", "\r\n") if "\r\n" in self._original else self.text
-        target = self.path.resolve()
-        partial = target.with_name(f".{target.name}.partial")
         try:
-            partial.touch(mode=0o600)
-            partial.write_bytes(text.encode())
-            shutil.copymode(target, partial)
-            partial.replace(target)
+            write_whole(self.path, text.encode())
         except OSError as error:
             message = f"{self.path} cannot be written: {error.strerror}. Nothing was changed."
             raise UnavailableError(message) from None

@@ -1,7 +1,6 @@
 """Where a coordinator runs: its addresses, certificates and state folder. A reload keeps these."""
 
 import contextlib
-import fcntl
 import socket
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from coordinator.api.https import tls_of
 from coordinator.federation import Federation
 from corrobit.address import Address, require_loopback
 from corrobit.errors import UnavailableError
+from corrobit.files import locked
 from corrobit.tls import Credentials
 
 
@@ -56,17 +56,9 @@ class Site:
                     yield cls(settings.state, address, local, credentials, bound, files, url)
 
 
-@contextlib.contextmanager
-def lock(state: Path) -> Iterator[None]:
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (state / "coordinator.lock").open("w") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UnavailableError(
-                f"another coordinator is using {state}. Stop it first."
-            ) from None
-        yield
+def lock(state: Path) -> contextlib.AbstractContextManager[None]:
+    taken = f"another coordinator is using {state}. Stop it first."
+    return locked(state / "coordinator.lock", taken)
 
 
 def _bind(address: Address, setting: str) -> socket.socket:

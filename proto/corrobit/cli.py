@@ -10,6 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,10 @@ from corrobit import __version__
 from corrobit.errors import CorrobitError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+ForceFlag = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
+]
 PlaintextFlag = Annotated[
     bool, typer.Option("--plaintext", help="Use no TLS. For trials, on loopback only.")
 ]
@@ -72,6 +77,11 @@ def missing_module_message(error: ModuleNotFoundError) -> str:
 
 def print_json(value: object) -> None:
     print(json.dumps(value))
+
+
+def print_made(paths: Iterable[Path], as_json: bool) -> None:
+    for path in paths:
+        print(json.dumps({"made": str(path)}) if as_json else f"made {path}")
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -23,6 +23,10 @@ class InputError(CorrobitError, ValueError):
         super().__init__(f"{place}: {message}" if place else message)
 
 
+class NotFoundError(InputError):
+    """A name that the user gave stands for nothing."""
+
+
 class RefusedError(CorrobitError):
     """The other side understood and said no. Trying again unchanged will not help."""
 

@@ -2,11 +2,11 @@
 
 import bisect
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from corrobit.errors import InputError
+from corrobit.errors import InputError, NotFoundError
 
 _ENCODINGS = ["utf_16", "cp1252"]
 _NEIGHBOURS = 500
@@ -34,6 +34,13 @@ def decode(data: bytes, path: Path, limit: int) -> str:
     if text is None:
         raise InputError("is not text. Save it as UTF-8.", path)
     return str(text)
+
+
+def require(what: str, name: str, known: Collection[str]) -> str:
+    """`name`, if it is one of the `known`. `what` is what they are, such as "scope"."""
+    if name not in known:
+        raise NotFoundError(f'"{name}" is no {what}. {suggest(name, known)}')
+    return name
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -3,8 +3,6 @@
 A failed handshake tells neither side why, so every fault that shows in the files is found here.
 """
 
-import os
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -19,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from corrobit.errors import InputError
+from corrobit.files import PRIVATE, write_whole
 
 _SCHEME = "corrobit://"
 _REISSUE = (
@@ -136,15 +135,7 @@ def new_key() -> tuple[ec.EllipticCurvePrivateKey, bytes]:
 
 def save(path: Path, pem: bytes) -> None:
     """Replace a file whole, also if the power fails. Only its owner can read a key."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=path.name, delete=False) as file:
-        try:
-            os.fchmod(file.fileno(), 0o600 if b"PRIVATE KEY" in pem else 0o644)
-            file.write(pem)
-            file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+    write_whole(path, pem, PRIVATE if b"PRIVATE KEY" in pem else 0o644)
 
 
 def _paths(folder: Path, name: str) -> list[Path]:

@@ -3,13 +3,12 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from coordinator.classifier.namer import Namer
 from coordinator.engine import Summary, entries
 from corrobit.errors import InputError
-from corrobit.text import suggest
+from corrobit.text import require
 from corrobit.times import parse_duration, parse_time
 from simulations.folder import Folder
 from simulations.scenarios.file import Page, Scenario, Step
@@ -38,8 +37,8 @@ class Outcome:
 def perform(scenario: Scenario, folder: Folder, namer: Namer) -> Outcome:
     federation = folder.federation
     for page in scenario.pages:
-        _check("failure", page.failure, federation.failures)
-        _check("scope", page.scope, federation.scopes)
+        require("failure", page.failure, federation.failures)
+        require("scope", page.scope, federation.scopes)
     stage = _Stage(folder, namer)
     steps = sorted(scenario.events, key=lambda step: step.arrives_s)
     start = parse_time(scenario.start) if scenario.start else stage.infer_start(steps)
@@ -107,12 +106,12 @@ class _Stage:
     def _act(self, action: str, now: float) -> None:
         world, words = self.world, " ".join(action.split())
         if found := re.fullmatch(r"(?i)silence (\S+) for (.+)", words):
-            _check("scope", found[1], self._folder.federation.scopes)
+            require("scope", found[1], self._folder.federation.scopes)
             end = now + parse_duration(found[2])
             world.tell(entries.Silenced(now, f"{words} {now}", found[1], None, now, end, _BY))
         elif found := re.fullmatch(r"(?i)resolve (.+) at (\S+)", words):
-            _check("failure", found[1], self._folder.federation.failures)
-            _check("scope", found[2], self._folder.federation.scopes)
+            require("failure", found[1], self._folder.federation.failures)
+            require("scope", found[2], self._folder.federation.scopes)
             standing = world.engine.state.board.at(found[2])
             incident = next((it for it in standing if it.is_open and it.failure == found[1]), None)
             if incident is None:
@@ -134,11 +133,6 @@ class _Stage:
         """A silent node's changes wait in its monitor, as they would in its spool."""
         if vendor not in self._silent:
             self.world.send(vendor, self._monitors[vendor].take(), now)
-
-
-def _check(what: str, name: str, known: Collection[str]) -> None:
-    if name not in known:
-        raise InputError(f'"{name}" is no {what}. {suggest(name, known)}')
 
 
 def _compare(expected: tuple[Page, ...], incidents: list[Summary]) -> Outcome:

@@ -97,4 +97,4 @@ def test_netbox_exports_become_scopes_and_inventories(tmp_path):
         "o1,rx1,cable-7",
     ]
     assert "r1,et-0/0/0,cable-7" in (tmp_path / "out/acme-routers-inventory.csv").read_text()
-    assert "--replace" in run(*command, cwd=tmp_path, code=2).stderr
+    assert "--force" in run(*command, cwd=tmp_path, code=2).stderr

@@ -12,9 +12,9 @@ from typing import Any
 from corrobit import wire
 from corrobit.bits import Value, numbers_in
 from corrobit.errors import InputError
+from corrobit.files import for_owner
 from corrobit.times import format_time
 from corrobit.v1 import federation_pb2 as pb
-from vendor_node.live.state import for_owner
 
 _FORMAT = b"corrobit disclosure 1\n"
 _HEAD = struct.Struct("<dI")  # When the message was sent, and its length.

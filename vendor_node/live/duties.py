@@ -18,10 +18,11 @@ from typing import Any
 from uuid import uuid4
 
 from corrobit.errors import CorrobitError, RefusedError, UnavailableError
+from corrobit.files import for_owner
 from corrobit.times import format_time
 from vendor_node.live.actions import ActionEntry
 from vendor_node.live.notices import Notice
-from vendor_node.live.state import State, for_owner
+from vendor_node.live.state import State
 from vendor_node.live.tasks import Crew, doze
 
 log = logging.getLogger(__name__)

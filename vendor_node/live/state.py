@@ -4,9 +4,7 @@ Writes gather in one open transaction until `commit`. That is what keeps the spo
 and the places in followed files in step when the node is killed.
 """
 
-import fcntl
 import json
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -14,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from corrobit.errors import InputError, UnavailableError
+from corrobit.files import locked
 
 VERSION = 1
 _FILE = "node.db"
@@ -54,17 +53,11 @@ class State:
     @contextmanager
     def own(cls, folder: Path) -> Iterator["State"]:
         """Open the folder for writing, making it if it is new."""
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path = folder / _FILE
         with ExitStack() as stack, _explained(path):
-            lock = stack.enter_context(open(folder / "lock", "w", opener=for_owner))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UnavailableError(
-                    f"{folder}: another node is running on this state. "
-                    "Stop it, or give this one its own `state:` and `node:`."
-                ) from None
+            fix = "Stop it, or give this one its own `state:` and `node:`."
+            taken = f"{folder}: another node is running on this state. {fix}"
+            stack.enter_context(locked(folder / "lock", taken))
             path.touch(mode=0o600)
             db = stack.enter_context(closing(sqlite3.connect(path)))
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
@@ -92,11 +85,6 @@ class State:
 
     def commit(self) -> None:
         self.db.commit()
-
-
-def for_owner(path: str, flags: int) -> int:
-    """An opener for files that hold private things."""
-    return os.open(path, flags, 0o600)
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:
