@@ -39,7 +39,7 @@ app = cli.program(
         fragments.fragments,
     ],
 )
-app.add_typer(federate.federate)
+app.add_typer(federate.federate, name="federate")
 
 
 def main() -> None:

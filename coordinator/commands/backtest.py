@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands import revising
-from coordinator.commands.options import HERE, FederationArgument, PlotOption, check_plot
+from coordinator.commands.options import (
+    HERE,
+    FederationArgument,
+    FederationOption,
+    PlotOption,
+    check_plot,
+)
 from corrobit.cli import JsonFlag, print_json, print_table
 from corrobit.times import format_time
 
@@ -16,7 +22,8 @@ if TYPE_CHECKING:
 
 
 def backtest(
-    path: FederationArgument = HERE,
+    named: FederationArgument = None,
+    path: FederationOption = HERE,
     against: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: the latest stored version.")
     ] = None,
@@ -36,7 +43,7 @@ def backtest(
     from coordinator.learning import backtest, scoring
     from coordinator.store.database import place_of
 
-    after = Federation.load(path)
+    after = Federation.load(named or path)
     if plot:
         check_plot(plot)
         from coordinator.learning import plots

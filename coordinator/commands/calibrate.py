@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands import revising
-from coordinator.commands.options import HERE, FederationArgument
-from corrobit.cli import JsonFlag, print_json, print_table
+from coordinator.commands.options import HERE, FederationArgument, FederationOption
+from corrobit.cli import ForceFlag, JsonFlag, print_json, print_table
 from corrobit.errors import InputError
 from corrobit.times import parse_duration
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 
 def calibrate(
-    path: FederationArgument = HERE,
+    named: FederationArgument = None,
+    path: FederationOption = HERE,
     tickets: revising.Tickets = None,
     store: revising.StoreOption = None,
     since: revising.Since = None,
@@ -24,7 +25,7 @@ def calibrate(
     slack: revising.Slack = "10m",
     signatures: Annotated[bool, typer.Option(help="Also propose changes to signatures.")] = True,
     output: revising.Output = None,
-    force: revising.Force = False,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Estimate each bit's noise from labelled incidents and tickets, and propose signatures."""
@@ -37,7 +38,7 @@ def calibrate(
     from coordinator.learning.truth import Truth
     from coordinator.store.database import place_of
 
-    editor = Editor(path)
+    editor = Editor(named or path)
     before = editor.federation()
     revising.check_output(output, editor.path, force)
     with revising.past(store or place_of(before.settings), since, until, timezone) as history:

@@ -4,14 +4,15 @@ from typing import Annotated
 
 import typer
 
-from coordinator.commands.options import HERE, FederationArgument
+from coordinator.commands.options import HERE, FederationArgument, FederationOption
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 
 _CLASHES_SHOWN = 3
 
 
 def check(
-    path: FederationArgument = HERE,
+    named: FederationArgument = None,
+    path: FederationOption = HERE,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -23,7 +24,7 @@ def check(
     from coordinator.federation import Federation
     from coordinator.priority.ahp import analyse
 
-    federation = Federation.load(path)
+    federation = Federation.load(named or path)
     found, weights = findings(federation), priority.weights(federation)
     groups = analyse(federation.settings.priorities.judgements or {})
     warnings = sum(finding.level is Level.WARNING for finding in found)

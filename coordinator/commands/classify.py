@@ -23,7 +23,7 @@ def classify(
         Path | None, typer.Option(metavar="FILE", help="Vectors, one a row, in place of BITS.")
     ] = None,
     unknown: Annotated[
-        list[str] | None, typer.Option(metavar="BIT|VENDOR", help="Is unknown. May repeat.")
+        list[str] | None, typer.Option(metavar="BIT|VENDOR", help="Is unknown. May be repeated.")
     ] = None,
     kind: Annotated[str | None, typer.Option(help="Name only failures of this kind.")] = None,
     scope: Annotated[str | None, typer.Option(help="Name only failures of its kind.")] = None,

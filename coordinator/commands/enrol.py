@@ -26,7 +26,9 @@ Scopes = Annotated[
 def invite(
     node: Annotated[str, typer.Argument(help="Such as optical/2. A vendor alone is its node 1.")],
     scopes: Scopes = None,
-    duration: Annotated[str, typer.Option("--for", help="How long it can be used.")] = "24h",
+    duration: Annotated[
+        str, typer.Option("--for", metavar="DURATION", help="How long it can be used.")
+    ] = "24h",
     address: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", help="What the node dials. Default: the first --host."),

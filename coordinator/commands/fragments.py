@@ -7,7 +7,7 @@ import typer
 
 from coordinator.commands import revising
 from coordinator.commands.options import HERE, FederationOption
-from corrobit.cli import JsonFlag, print_json
+from corrobit.cli import ForceFlag, JsonFlag, print_json
 
 
 def fragments(
@@ -19,7 +19,7 @@ def fragments(
     ],
     path: FederationOption = HERE,
     output: revising.Output = None,
-    force: revising.Force = False,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Review the vendors' fragments, and merge them into a copy of the federation."""

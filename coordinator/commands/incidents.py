@@ -126,7 +126,10 @@ def ack(
 
 
 def comment(
-    incident: IncidentId, text: str, path: FederationOption = HERE, as_json: JsonFlag = False
+    incident: IncidentId,
+    text: Annotated[str, typer.Argument(help="What to add.")],
+    path: FederationOption = HERE,
+    as_json: JsonFlag = False,
 ) -> None:
     """Add a line to an incident's history, also after it has ended."""
     _act("comment", "commented on", incident, text, path, as_json)

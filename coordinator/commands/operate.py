@@ -66,11 +66,16 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
 def silence(
     scope: Annotated[str | None, typer.Option(help="It, and all that depend on it.")] = None,
     failure: Annotated[str | None, typer.Option(help="Only this failure.")] = None,
-    duration: Annotated[str | None, typer.Option("--for", help="How long, such as 2h.")] = None,
-    start: Annotated[
-        str | None, typer.Option("--from", help="ISO 8601, UTC unless it says. Default: now.")
+    duration: Annotated[
+        str | None, typer.Option("--for", metavar="DURATION", help="How long, such as 2h.")
     ] = None,
-    end: Annotated[str | None, typer.Option("--until", help="Instead of --for.")] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="TIME", help="ISO 8601, UTC unless it says. Default: now."),
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--until", metavar="TIME", help="Instead of --for.")
+    ] = None,
     comment: CommentOption = "",
     path: FederationOption = HERE,
     as_json: JsonFlag = False,

@@ -10,12 +10,16 @@ from corrobit.errors import InputError
 if TYPE_CHECKING:
     from coordinator.api.client import Client
 
-_HELP = "federation.yaml, or its folder."
 _PICTURES = (".png", ".svg", ".pdf")
 
-FederationArgument = Annotated[Path, typer.Argument(metavar="[FEDERATION]", help=_HELP)]
+FederationArgument = Annotated[
+    Path | None, typer.Argument(metavar="[FEDERATION]", help="Short for --federation.")
+]
 FederationOption = Annotated[
-    Path, typer.Option("--federation", "-f", envvar="CORROBIT_FEDERATION", help=_HELP)
+    Path,
+    typer.Option(
+        "--federation", "-f", envvar="CORROBIT_FEDERATION", help="federation.yaml, or its folder."
+    ),
 ]
 CommentOption = Annotated[str, typer.Option("--comment", "-m", help="Why, for the record.")]
 PlotOption = Annotated[

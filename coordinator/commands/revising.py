@@ -3,7 +3,6 @@
 import contextlib
 import math
 import stat
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,7 @@ import typer
 
 from corrobit.cli import printable
 from corrobit.errors import InputError
-from corrobit.times import find_zone, format_time, parse_duration, parse_time
+from corrobit.times import find_zone, format_time, parse_duration, parse_past
 
 if TYPE_CHECKING:
     from coordinator.classifier.namer import Namer
@@ -26,7 +25,6 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="Write the changed federation here."),
 ]
-Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
 StoreOption = Annotated[
     Path | None,
     typer.Option(metavar="PATH", help="A state folder or a backup. Default: the federation's."),
@@ -47,8 +45,9 @@ def past(
 ) -> Iterator["History"]:
     from coordinator.learning.history import History
 
-    start = _moment(since, timezone) if since else -math.inf
-    end = _moment(until, timezone) if until else math.inf
+    zone = find_zone(timezone)
+    start = parse_past(since, zone) if since else -math.inf
+    end = parse_past(until, zone) if until else math.inf
     if start >= end:
         raise InputError(f"--since ({stamp(start)}) is not before --until ({stamp(end)}).")
     with History.open(store, start, end) as history:
@@ -129,14 +128,3 @@ def next_step(output: Path | None) -> str:
     if output is None:
         return "Nothing was written. To keep this, add --output proposed.yaml."
     return f"wrote {output}. Try it on stored bits with: corrobit backtest {output}"
-
-
-def _moment(text: str, timezone: str) -> float:
-    with contextlib.suppress(InputError):
-        if text.strip()[-1:].isalpha():
-            return time.time() - parse_duration(text)
-    zone = find_zone(timezone)
-    try:
-        return parse_time(text, zone)
-    except InputError as error:
-        raise InputError(f"{error} Or give an age, such as 7d.") from None

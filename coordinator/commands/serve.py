@@ -6,16 +6,17 @@ from typing import Annotated
 import typer
 
 from coordinator.commands.options import HERE, FederationArgument, FederationOption
-from corrobit.cli import JsonFlag, PlaintextFlag, print_json, start_logging
+from corrobit.cli import JsonFlag, LogJsonFlag, PlaintextFlag, print_json, start_logging
 
 
 def serve(
-    path: FederationArgument = HERE,
+    named: FederationArgument = None,
+    path: FederationOption = HERE,
     listen: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="For nodes. Overrides `listen:`.")
     ] = None,
     plaintext: PlaintextFlag = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Log JSON objects.")] = False,
+    log_json: LogJsonFlag = False,
 ) -> None:
     """Run the coordinator. SIGHUP reloads the federation; SIGTERM and Ctrl-C stop it."""
     import asyncio
@@ -23,9 +24,9 @@ def serve(
     from coordinator.federation import Federation
     from coordinator.service.site import Site
 
-    start_logging(as_json)
+    start_logging(log_json)
     # Every fault in the files, certificates and state folder shows before the slow imports.
-    federation = Federation.load(path)
+    federation = Federation.load(path := named or path)
     with Site.claim(federation, listen, plaintext) as site:
         from coordinator.service import server
 
@@ -33,7 +34,7 @@ def serve(
 
 
 def backup(
-    target: Annotated[Path, typer.Argument(metavar="FILE")],
+    target: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, for the copy.")],
     path: FederationOption = HERE,
     as_json: JsonFlag = False,
 ) -> None:

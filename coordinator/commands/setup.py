@@ -6,16 +6,17 @@ from typing import Annotated
 import typer
 
 from coordinator.commands.options import HERE, FederationOption
-from corrobit.cli import JsonFlag, print_json
+from corrobit.cli import JsonFlag, print_json, print_made
 from corrobit.errors import InputError
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The federation's folder.")],
     hosts: Annotated[
         list[str] | None,
         typer.Option("--host", help="A name or address that nodes dial. May be repeated."),
     ] = None,
+    as_json: JsonFlag = False,
 ) -> None:
     """Make a working federation, or add what one lacks. No file is ever overwritten."""
     from coordinator.setup.folder import initialise
@@ -23,12 +24,16 @@ def init(
     made = initialise(folder, hosts or ())
     if not made:
         raise InputError("is a whole federation already, so nothing was changed.", folder)
-    for path in made:
-        print(f"made {path}")
-    print(f"\nNext: corrobit serve {folder}")
+    print_made(made, as_json)
+    if not as_json:
+        print(f"\nNext: corrobit serve {folder}")
 
 
-def handout(vendor: str, path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
+def handout(
+    vendor: Annotated[str, typer.Argument(help="As in federation.yaml.")],
+    path: FederationOption = HERE,
+    as_json: JsonFlag = False,
+) -> None:
     """Print what a vendor needs for its own file: its width, and the scope and failure ids."""
     import yaml
 

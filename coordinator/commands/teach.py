@@ -30,12 +30,16 @@ def teach(
         str | None, typer.Option(help="Such as a.0,b.2. Default: those that its group shares.")
     ] = None,
     absent: Annotated[str | None, typer.Option(help="Bits that rule it out.")] = None,
-    within: Annotated[str | None, typer.Option(help="How close in time, such as 60s.")] = None,
+    within: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="How close in time, such as 60s.")
+    ] = None,
     ordered: Annotated[bool, typer.Option("--ordered", help="Only in this order.")] = False,
     severity: Annotated[str | None, typer.Option(help="Default: major.")] = None,
     any_kind: Annotated[bool, typer.Option("--any-kind", help="At any kind of scope.")] = False,
     runbook: Annotated[str | None, typer.Option(help="A link, or what to do.")] = None,
-    over: Annotated[str, typer.Option(help="How much history the preview replays.")] = "7d",
+    over: Annotated[
+        str, typer.Option(metavar="DURATION", help="How much history the preview replays.")
+    ] = "7d",
     no_preview: Annotated[bool, typer.Option("--no-preview", help="Replay nothing.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Confirm without being asked.")] = False,
     path: FederationOption = HERE,

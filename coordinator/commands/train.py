@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coordinator.commands.options import HERE, FederationArgument
+from coordinator.commands.options import HERE, FederationArgument, FederationOption
 from corrobit.cli import JsonFlag, print_json, print_table
 from corrobit.errors import InputError
 
@@ -16,7 +16,8 @@ _FAILURES_SHOWN = 10
 
 
 def train(
-    path: FederationArgument = HERE,
+    named: FederationArgument = None,
+    path: FederationOption = HERE,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Save here, and not for `serve`."),
@@ -35,7 +36,7 @@ def train(
     from coordinator.classifier.progress import bars
     from coordinator.federation import Federation
 
-    federation = Federation.load(path)
+    federation = Federation.load(named or path)
     if output and (
         output.is_dir() or output.suffix != ".safetensors" or not output.parent.is_dir()
     ):

@@ -52,7 +52,7 @@ class History:
         if isinstance(store, Path) and not database.file_at(store).is_file():
             raise InputError(
                 "holds no stored bits. Run `corrobit serve` for a while, or make some from "
-                "recorded logs with `corrobit-sim replay --store FOLDER` and give --store FOLDER.",
+                "recorded logs with `corrobit-sim replay --store DIR` and give --store DIR.",
                 store,
             )
         engine = database.connect_to_read(store)

@@ -1,28 +1,35 @@
 """What the three commands have in common: options, output, logs, errors and exit codes.
 
-Results go to standard output, and progress and logs to standard error. A command's module imports
-what it needs inside the command, so that `--help` stays quick.
+docs/commands.md states the conventions, and tests/common/test_conventions.py holds them. A
+command's module imports what it needs inside the command, so that `--help` stays quick.
 """
 
 import json
 import logging
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
+import click
 import typer
 import typer.core
 
 from corrobit import __version__
-from corrobit.errors import CorrobitError
+from corrobit.errors import CorrobitError, InputError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 ForceFlag = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
 SeedOption = Annotated[
-    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
+    int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Seeds all that is random.")
+]
+QuickFlag = Annotated[bool, typer.Option("--quick", help="Small input: a trial, not a figure.")]
+LogJsonFlag = Annotated[bool, typer.Option("--log-json", help="Log JSON objects.")]
+NowOption = Annotated[
+    str | None, typer.Option(metavar="TIME", help="The present, for stamps without a year.")
 ]
 PlaintextFlag = Annotated[
     bool, typer.Option("--plaintext", help="Use no TLS. For trials, on loopback only.")
@@ -34,22 +41,30 @@ _EXTRAS = {
     "numpy": "learned",
     "onnxruntime": "onnx",
     "psycopg": "postgres",
-    "scipy": "experiments",
     "sklearn": "learned",
-    "threadpoolctl": "experiments",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
 def program(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    app = group(summary, commands)
+    app.callback()(_options)
+    return app
+
+
+def group(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
     # Otherwise typer 0.20 escapes plain help for rich, and shows "\[required]".
     typer.core.HAS_RICH = False
     app = typer.Typer(
-        help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+        help=summary,
+        short_help=_first_sentence(summary),
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(_options)
     for command in commands:
-        app.command()(command)
+        app.command(short_help=_first_sentence(command.__doc__ or ""))(command)
     return app
 
 
@@ -60,7 +75,17 @@ def run(app: typer.Typer) -> None:
     # Looking for pydantic's plugins slows every start, and one could export what it validates.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
-        app()
+        sys.exit(app(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(InputError.exit_code)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else Path(sys.argv[0]).name
+        cause = " ".join(error.format_message().split())
+        end = "" if cause.endswith((".", "?", ")")) else "."
+        _fail(f"{cause}{end} See `{command} --help`.", InputError.exit_code)
+    except click.Abort:
+        _fail("the question got no yes, so nothing was changed.", 1)
     except CorrobitError as error:
         _fail(str(error), error.exit_code)
     except ModuleNotFoundError as error:
@@ -125,6 +150,11 @@ class _Formatter(logging.Formatter):
         if trace:
             fields["trace"] = trace
         return json.dumps({"time": stamp, "level": level, "message": message} | fields, default=str)
+
+
+def _first_sentence(text: str) -> str:
+    """What a list of commands says of one. Left to itself, click cuts it off at the margin."""
+    return re.split(r"(?<=\.)\s", text.strip(), maxsplit=1)[0]
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """Durations and moments as people write them. Inside Corrobit both are seconds, as floats."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -50,6 +51,17 @@ def parse_time(text: str, zone: tzinfo = UTC) -> float:
     except ValueError:
         raise InputError(f'"{text}" is not a time. Write it like 2027-01-31T23:00:00Z.') from None
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+
+
+def parse_past(text: str, zone: tzinfo = UTC) -> float:
+    """A time as `parse_time` reads it, or an age such as `7d`."""
+    with suppress(InputError):
+        if text.strip()[-1:].isalpha():
+            return datetime.now(UTC).timestamp() - parse_duration(text)
+    try:
+        return parse_time(text, zone)
+    except InputError as error:
+        raise InputError(f"{error} Or give an age, such as 7d.") from None
 
 
 def format_time(time: float, zone: tzinfo = UTC) -> str:

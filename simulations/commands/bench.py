@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, print_json, print_table
+from corrobit.cli import JsonFlag, SeedOption, print_json, print_table
 from corrobit.errors import InputError
 from simulations.bench import NAMES, Cases
 
 
 def bench(
     name: Annotated[str, typer.Argument(help=f"One of: {', '.join(NAMES)}.")],
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the generated input.")] = 0,
+    seed: SeedOption = 0,
     quick: Annotated[
         bool, typer.Option("--quick", help="Small input: a trial, not a figure.")
     ] = False,

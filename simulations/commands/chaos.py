@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, print_json, print_table
+from corrobit.cli import JsonFlag, SeedOption, print_json, print_table
 
 
 def chaos(
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the faults and the load.")] = 0,
+    seed: SeedOption = 0,
     faults: Annotated[int, typer.Option(min=1, max=200, help="How many to deal.")] = 100,
     lying_disk: Annotated[
         bool, typer.Option("--lying-disk", help="Lose commits in each database crash. Must fail.")

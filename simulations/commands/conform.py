@@ -14,7 +14,10 @@ def conform(
         str | None, typer.Option(metavar="HOST:PORT", help="Overrides `listen:`.")
     ] = None,
     wait: Annotated[
-        str, typer.Option(help="How long to wait for the node to dial, and to raise a bit.")
+        str,
+        typer.Option(
+            metavar="DURATION", help="How long to wait for the node to dial, and to raise a bit."
+        ),
     ] = "60s",
     plaintext: PlaintextFlag = False,
     as_json: JsonFlag = False,

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
+from corrobit.cli import SeedOption
+
 
 def demo(
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the generated readings.")] = 0,
+    seed: SeedOption = 0,
     live: Annotated[
         bool, typer.Option("--live", help="Run the metro ring with faults, to watch in a browser.")
     ] = False,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, print_json, print_table
+from corrobit.cli import JsonFlag, SeedOption, print_json, print_table
 from corrobit.errors import InputError
 
 
@@ -22,7 +22,7 @@ def kddi(
         bool, typer.Option("--validate", help="Score by cross-validation inside dataset instead.")
     ] = False,
     pooled: Annotated[bool, typer.Option(help="Also train the models on pooled data.")] = True,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+    seed: SeedOption = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Name KDDI's injected faults from three vendors' bits, and compare with pooled data."""

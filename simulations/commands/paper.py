@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, print_json, print_table
+from corrobit.cli import JsonFlag, SeedOption, print_json, print_table
 from corrobit.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def paper(
     plots: Annotated[Path, typer.Option(metavar="DIR", help="For the plots.")] = Path(
         "paper-plots"
     ),
-    seed: Annotated[int, typer.Option(min=0, max=2**32, help="The first seed.")] = 0,
+    seed: SeedOption = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the paper's experiments, and show its stated figures beside ours."""

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, print_json, print_table, printable
+from corrobit.cli import JsonFlag, NowOption, print_json, print_table, printable
 from corrobit.errors import InputError
 from corrobit.times import parse_time
 
 if TYPE_CHECKING:
     from simulations.folder import Folder
 
+_HERE = Path()
 FolderArgument = Annotated[
     Path,
     typer.Argument(
@@ -21,7 +22,7 @@ FolderArgument = Annotated[
 
 
 def replay(
-    path: FolderArgument,
+    path: FolderArgument = _HERE,
     log: Annotated[
         list[str] | None,
         typer.Option(metavar="VENDOR=FILE", help="A log, or a quoted glob. May be repeated."),
@@ -30,12 +31,10 @@ def replay(
         list[str] | None,
         typer.Option(metavar="VENDOR=FILE", help="A table of readings. May be repeated."),
     ] = None,
-    now: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The present, for stamps without a year.")
-    ] = None,
+    now: NowOption = None,
     store: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Keep the bits here, for calibrate and backtest."),
+        typer.Option(metavar="DIR", help="Keep the bits here, for calibrate and backtest."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -76,7 +75,7 @@ def replay(
 
 
 def scenarios(
-    path: FolderArgument,
+    path: FolderArgument = _HERE,
     cases: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="Default: scenarios.jsonl in DIR.")
     ] = None,

@@ -35,7 +35,7 @@ TASK = Task.of(metrics="a", failures="f", out="unused")
 
 def arguments(site, *more, metrics=METRICS):
     files = "--readings", site / "readings.csv", "--tickets", site / "tickets.csv"
-    asked = "--metric", ",".join(metrics), "--out", site / "learned", "--json"
+    asked = "--metric", ",".join(metrics), "--output", site / "learned", "--json"
     return ["fit", *map(str, (site / "node.yaml", *files, *asked, *more))]
 
 
@@ -136,7 +136,7 @@ def test_a_new_detector_takes_a_free_bit_and_one_trained_again_keeps_its_own(sit
         ),
         (None, "", ["--failure", ","], "failures: is empty"),
         (None, "", ["--lead", "soon"], "not a duration"),
-        (None, "", ["--out", "nowhere/model"], "is not a folder"),
+        (None, "", ["--output", "nowhere/model"], "is not a folder"),
         ("node.yaml", "vendor: optical", [], "has no inventory"),
         ("inventory.csv", "device,scope\nother,s1", [], 'such as "north-opt p0"'),
         ("tickets.csv", "scope,start,end,failure\ns9,2027-01-01,,f", [], "no ticket at a scope"),

@@ -82,7 +82,7 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     shut_out.stop()
     assert "SuperNode ID" not in shut_out.log
 
-    done = federate("train", hub, *TRAIN, "--rounds", 2, "--out", tmp_path / "dirty", "--json")
+    done = federate("train", hub, *TRAIN, "--rounds", 2, "--output", tmp_path / "dirty", "--json")
     report = json.loads(done.stdout)
     federated = report["check"][FAILURE]["f1"]
     print(f"F1: federated {federated}, pooled {pooled}, best single site {best_alone}")
@@ -103,7 +103,8 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     link.stop()
     assert link.child.returncode == 0
     assert (
-        "link is not running" in federate("train", hub, *TRAIN, "--out", hub / "m", code=1).stderr
+        "link is not running"
+        in federate("train", hub, *TRAIN, "--output", hub / "m", code=1).stderr
     )
 
 
@@ -120,7 +121,7 @@ def test_mistakes_in_setting_up_are_explained(hub, tmp_path):
     assert "cannot name a site" in federate("init", hub, "--site", "../up", code=2).stderr
     assert "federate init` makes it" in federate("link", tmp_path, code=2).stderr
     assert "node.yaml: cannot be read" in federate("site", hub / "sites/north", code=2).stderr
-    few = federate("train", hub, *TRAIN, "--out", hub / "m", "--min-sites", 4, code=2)
+    few = federate("train", hub, *TRAIN, "--output", hub / "m", "--min-sites", 4, code=2)
     assert "4 sites are needed, and the link admits 3" in few.stderr
     with pytest.raises(InputError, match="no site can dial"):
         list(initialise(tmp_path / "new", Address("0.0.0.0", 9092), []))

@@ -84,7 +84,7 @@ def test_serve_says_why_it_cannot_start(rig):
 
 def test_an_operators_night(rig):
     rig.edit("federation", settle=1)
-    rig.serve("--json")
+    rig.serve("--log-json")
     assert "another coordinator" in rig.command("serve", "--listen", "localhost:0", code=1).stderr
     (silence,) = rig.ask("silence", "--scope", "s02", "--failure", "mains-failure", "--for", "1h")
     with rig.stream("power") as power, rig.stream("router") as router:

@@ -19,13 +19,13 @@ _SCOPES_SHOWN = 12
 def disclosure(
     node_file: NodeFile,
     since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Leave out what was sent before this.")
+        str | None, typer.Option(metavar="TIME", help="From this time, or from an age such as 7d.")
     ] = None,
     summary: Annotated[bool, typer.Option("--summary", help="Print only the totals.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Audit all that has left the node, decoded from the bytes that were sent."""
-    from corrobit.times import parse_time
+    from corrobit.times import parse_past
     from vendor_node.live import disclosure as record
     from vendor_node.settings import NodeSettings
 
@@ -34,7 +34,7 @@ def disclosure(
         raise InputError("holds no state, so nothing has left from there.", settings.state)
     if not record.is_whole(settings.state):
         log.warning("the oldest messages are gone. `spool: {disclosure: SIZE}` keeps more.")
-    start = parse_time(since, settings.zone) if since else 0
+    start = parse_past(since, settings.zone) if since else 0
     sent = (record.decode(*it) for it in record.read(settings.state) if it[0] >= start)
     totals = _totals(sent if summary else _printed(sent, as_json))
     if not as_json:

@@ -22,22 +22,28 @@ def discover(
         typer.Option(metavar="NODE.yaml", help="Print what its detectors meet and it lacks."),
     ] = None,
     readings: Annotated[
-        list[Path] | None, typer.Option(help="A table of readings. May be repeated.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A table of readings. May be repeated."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print the rows to add to an inventory. Without --node, one for each device of the logs."""
+    """Print the rows to add to an inventory.
+
+    With logs alone, one for each device. With a node file alone, what the running node has met.
+    """
     from vendor_node.offline import discovery
     from vendor_node.settings import NodeSettings
 
     logs = logs or []
     if logs and not node and logs[0].suffix.lower() in (".yaml", ".yml"):
         node, *logs = logs  # Where every other command takes it.
-    if not logs and not (node and readings):
-        raise InputError("give a log to read, or --node NODE.yaml with --readings FILE.")
     if readings and not node:
         raise InputError("--readings needs --node NODE.yaml, whose detectors name the metrics.")
-    if node:
+    if not logs and not node:
+        raise InputError("give a log to read, or the file of a running node.")
+    if node and not logs and not readings:
+        found = discovery.lacking_live(node)
+    elif node:
         found = discovery.lacking(NodeSettings.load(node), logs, readings or [])
     else:
         found = discovery.hosts(logs)

@@ -5,20 +5,12 @@ from typing import Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, printable
-from vendor_node.commands.fit import Force, Lead, Metrics, Out, Seed
-
-federate = typer.Typer(
-    name="federate",
-    help="Train one detector across this vendor's sites with Flower, without moving readings.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+from corrobit.cli import ForceFlag, JsonFlag, SeedOption, group, print_made
+from vendor_node.commands.fit import Lead, Metrics, Out
 
 LinkFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The link's folder.")]
 
 
-@federate.command()
 def init(
     folder: LinkFolder,
     address: Annotated[
@@ -27,16 +19,17 @@ def init(
     sites: Annotated[
         list[str] | None, typer.Option("--site", help="A site to admit. May be repeated.")
     ] = None,
+    as_json: JsonFlag = False,
 ) -> None:
     """Make the link's certificate and a folder for each site. Run it again to add a site."""
     from corrobit.address import Address
     from vendor_node.learning.flower.folder import initialise
 
-    for path in initialise(folder, Address.parse(address) if address else None, sites or ()):
-        print(printable(str(path)))
+    print_made(
+        initialise(folder, Address.parse(address) if address else None, sites or ()), as_json
+    )
 
 
-@federate.command()
 def link(folder: LinkFolder) -> None:
     """Run the SuperLink that the sites connect to."""
     from vendor_node.learning.flower.folder import Link
@@ -45,7 +38,6 @@ def link(folder: LinkFolder) -> None:
     serve(Link.load(folder))
 
 
-@federate.command()
 def site(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The site's folder.")],
 ) -> None:
@@ -55,7 +47,6 @@ def site(
     serve(folder)
 
 
-@federate.command()
 def train(
     folder: LinkFolder,
     metrics: Metrics,
@@ -73,8 +64,8 @@ def train(
     patience: Annotated[
         str, typer.Option(metavar="DURATION", help="How long to wait for a site.")
     ] = "2m",
-    seed: Seed = 0,
-    force: Force = False,
+    seed: SeedOption = 0,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Train across the sites, from the machine on which the link runs."""
@@ -99,3 +90,9 @@ def train(
         patience=patience,
     )
     outcome.show(launch(settings, job), as_json)
+
+
+federate = group(
+    "Train one detector across this vendor's sites with Flower, without moving readings.",
+    [init, link, site, train],
+)

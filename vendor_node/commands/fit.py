@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag
+from corrobit.cli import ForceFlag, JsonFlag, SeedOption
 from corrobit.errors import InputError
 from vendor_node.commands.options import NodeFile
 
@@ -14,32 +14,42 @@ if TYPE_CHECKING:
     from vendor_node.settings import NodeSettings
 
 Metrics = Annotated[
-    list[str], typer.Option("--metric", help="What the model reads. Repeat it, or use commas.")
+    list[str], typer.Option("--metric", help="What the model reads, with commas. May be repeated.")
 ]
-Out = Annotated[Path, typer.Option(help="The model file to write. The detector takes its name.")]
+Out = Annotated[
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="The model file to write. The detector takes its name.",
+    ),
+]
 Lead = Annotated[
     str, typer.Option(metavar="DURATION", help="Raise the bit this long before a ticket starts.")
 ]
-Seed = Annotated[int, typer.Option(help="The same seed and data give the same model.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the model file if it exists.")]
 
 
 def fit(
     node_file: NodeFile,
-    readings: Annotated[list[Path], typer.Option(help="A table of readings. May be repeated.")],
-    tickets: Annotated[Path, typer.Option(help="A CSV file of scope,start,end,failure.")],
+    readings: Annotated[
+        list[Path], typer.Option(metavar="FILE", help="A table of readings. May be repeated.")
+    ],
+    tickets: Annotated[
+        Path, typer.Option(metavar="FILE", help="A CSV file of scope,start,end,failure.")
+    ],
     metrics: Metrics,
     out: Out,
     failures: Annotated[
         list[str] | None,
-        typer.Option("--failure", help="A failure to learn a bit for. By default, all of them."),
+        typer.Option("--failure", help="One to learn a bit for. Default: all. May be repeated."),
     ] = None,
     bit: Annotated[
         int | None, typer.Option(help="The first bit to use. By default, the first that is free.")
     ] = None,
     lead: Lead = "0s",
-    seed: Seed = 0,
-    force: Force = False,
+    seed: SeedOption = 0,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Train a local classifier on this vendor's readings and the operator's tickets."""

@@ -14,7 +14,7 @@ def join(
         Path, typer.Argument(metavar="INVITATION", help="From `corrobit invite`; - for stdin.")
     ],
     folder: Annotated[
-        Path, typer.Option("--tls", help="Where the key and certificates go.")
+        Path, typer.Option("--tls", metavar="DIR", help="Where the key and certificates go.")
     ] = Path("certs"),
     as_json: JsonFlag = False,
 ) -> None:

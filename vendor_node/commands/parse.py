@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, print_json, printable
+from corrobit.cli import JsonFlag, NowOption, print_json, printable
 
 log = logging.getLogger(__name__)
 
 
 def parse(
     file: Annotated[Path, typer.Argument(help="A log: plain, gzip, or - for standard input.")],
-    now: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The present, for stamps with no year.")
-    ] = None,
-    timezone: Annotated[str, typer.Option(help="The zone of stamps that name none.")] = "UTC",
+    now: NowOption = None,
+    timezone: Annotated[
+        str, typer.Option(metavar="ZONE", help="The zone of stamps that name none.")
+    ] = "UTC",
     as_json: JsonFlag = False,
 ) -> None:
     """Show how each line of a log is split into time, host and message."""

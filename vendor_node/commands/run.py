@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrobit.cli import JsonFlag, PlaintextFlag, print_json, printable, start_logging
+from corrobit.cli import (
+    JsonFlag,
+    LogJsonFlag,
+    NowOption,
+    PlaintextFlag,
+    print_json,
+    printable,
+    start_logging,
+)
 from corrobit.errors import InputError
 from vendor_node.commands.options import NodeFile
 
@@ -17,22 +25,23 @@ def run(
     node_file: NodeFile,
     plaintext: PlaintextFlag = False,
     as_json: JsonFlag = False,
-    log_json: Annotated[bool, typer.Option("--log-json", help="Write logs as JSON.")] = False,
+    log_json: LogJsonFlag = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would leave for some files. Send nothing.")
     ] = False,
     logs: Annotated[
         list[Path] | None,
-        typer.Option("--log", help="A log for the dry run: plain, gzip or -. May be repeated."),
+        typer.Option(
+            "--log",
+            metavar="FILE",
+            help="A log for the dry run: plain, gzip or -. May be repeated.",
+        ),
     ] = None,
     readings: Annotated[
         list[Path] | None,
-        typer.Option(help="A table of readings for the dry run. May be repeated."),
+        typer.Option(metavar="FILE", help="A table of readings for the dry run. May be repeated."),
     ] = None,
-    now: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="The dry run's present, for stamps with no year."),
-    ] = None,
+    now: NowOption = None,
 ) -> None:
     """Watch the sources, send only bits, and print each result in the vendor's own words."""
     from corrobit.times import parse_time

@@ -63,5 +63,5 @@ class Task(Model):
             raise InputError("is not a folder. Make it first.", self.out.parent)
         for path in (self.out, self.entry_file):
             if path.exists() and not self.force:
-                fix = "Choose another --out, or replace it with --force."
+                fix = "Choose another --output, or replace it with --force."
                 raise InputError(f"exists, and a node may be using it. {fix}", path)
