@@ -29,7 +29,7 @@ def save(state: State, scopes: Iterable[ScopeBits]) -> Iterator[Record]:
     nodes = state.intake.nodes.values()
     rest = {
         "now": state.now,
-        "issued": state.board.issued,
+        "unfinished": state.unfinished,
         "cursors": state.broadcast.cursors,
         "silences": [dataclasses.asdict(silence) for silence in state.silences.values()],
         "past_silences": [dataclasses.asdict(silence) for silence in state.silencing.past],
@@ -56,7 +56,8 @@ def load(state: State, records: Iterable[Record]) -> None:
 
 
 def _load_rest(state: State, record: dict[str, Any]) -> None:
-    state.now, state.board.issued = record["now"], record["issued"]
+    state.now = record["now"]
+    state.unfinished = {node: tuple(it) for node, it in record.get("unfinished", {}).items()}
     cursors = state.broadcast.cursors
     cursors.update({vendor: record["cursors"].get(vendor, 0) for vendor in cursors})
     state.silences.update({fields["id"]: Silenced(**fields) for fields in record["silences"]})
@@ -88,7 +89,7 @@ def _save_scope(state: State, scope: ScopeBits) -> dict[str, Any]:
     if warnings := state.precursors.warnings.get(id):
         record["warnings"] = warnings
     if incidents := state.board.by_scope.get(id):
-        record["incidents"] = [_save_incident(incident, layout) for incident in incidents]
+        record["incidents"] = [save_incident(incident, layout) for incident in incidents]
     return record
 
 
@@ -103,7 +104,7 @@ def _load_scope(state: State, id: str, record: dict[str, Any]) -> None:
                 layout.masks[vendor],
             )
             view.said, view.known, view.watched, view.restated = (m << by & owned for m in masks)
-    scope.join(state.now, state.now)
+    scope.join()
     scope.latest = record["latest"]
     scope.spent = layout.mask(record.get("spent", ()))
     for name, pulse in record.get("pulses", {}).items():
@@ -111,22 +112,22 @@ def _load_scope(state: State, id: str, record: dict[str, Any]) -> None:
             scope.pulses[positions[name]] = tuple(pulse)
     for name, times in record.get("past", ()):
         if name in positions:
-            scope.remember(positions[name], *times)
+            scope.remember((positions[name], *times))
     if "warnings" in record:
         state.precursors.warnings[id] = {k: tuple(v) for k, v in record["warnings"].items()}
     for fields in record.get("incidents", ()):
-        incident = _load_incident(fields, layout)
+        incident = load_incident(fields, layout)
         state.board.add(incident)
         state.causes.watch(incident)
         state.broadcast.rank(incident)
 
 
-def _save_incident(incident: Incident, layout: Layout) -> dict[str, Any]:
+def save_incident(incident: Incident, layout: Layout) -> dict[str, Any]:
     fields = {name: getattr(incident, name) for name in _INCIDENT_FIELDS}
     return fields | {name: layout.names(fields[name]) for name in _INCIDENT_MASKS}
 
 
-def _load_incident(fields: dict[str, Any], layout: Layout) -> Incident:
+def load_incident(fields: dict[str, Any], layout: Layout) -> Incident:
     masks: dict[str, Any] = {name: layout.mask(fields[name]) for name in _INCIDENT_MASKS}
     incident = Incident(**fields | masks)
     incident.outcome = fields["outcome"] and Outcome(fields["outcome"])

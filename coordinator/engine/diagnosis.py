@@ -12,7 +12,7 @@ from coordinator.engine.incident import Incident, Outcome
 from coordinator.engine.join import ScopeBits, Vector
 from coordinator.engine.naming import TimedNamer
 from coordinator.federation import Federation
-from corrobit.bits import numbers_in
+from corrobit.bits import mask_of, numbers_in
 
 
 class Diagnosis:
@@ -29,8 +29,8 @@ class Diagnosis:
 
     def examine(self, scope: ScopeBits, moment: float, now: float) -> None:
         """Look at a scope's bits as they stand, after an event at `moment`."""
-        live = scope.ones & ~scope.spent
-        if scope.id in self._board.by_scope or self._namer.could_name(live):
+        live = scope.ones & ~scope.spent if scope.spent else scope.ones
+        if scope.id in self._board.by_scope or (live and self._namer.could_name(live)):
             self._diagnose(scope, scope, moment, now)
         elif not live:
             self.waiting.pop(scope, None)
@@ -71,8 +71,8 @@ class Diagnosis:
         for other in self._board.at(scope.id):
             if other.is_open:
                 own &= ~other.seen
-        scope.spent |= own & scope.raised
-        scope.past = b""
+        scope.spent |= own & mask_of(scope.pulses)
+        scope.forget_past()
         self.examine(scope, now, now)
 
     def _diagnose(self, scope: ScopeBits, vector: Vector, moment: float, now: float) -> None:

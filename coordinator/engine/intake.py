@@ -84,13 +84,13 @@ class Intake:
             if bits & barred:
                 if bits >> width:
                     set_aside.add(SetAside(bit=bits.bit_length() - 1))
-                view.lose((bits & held) << offset, now)
+                view.lose((bits & held) << offset)
                 bits &= ~barred
             bits <<= offset
             if in_snapshot:
                 view.restated |= bits
             if value == _UNKNOWN:
-                view.lose(bits, now)
+                view.lose(bits)
             elif view.set(bits, time, now, flap) if value == _ONE else view.clear(bits, time, now):
                 if time >= scope.latest:
                     scope.latest = time
@@ -113,7 +113,7 @@ class Intake:
 
     def forget(self, node: Node, now: float) -> None:
         del self.nodes[node.vendor, node.number]
-        self._revise(node, now, NodeView.withdraw)
+        self._revise(node, now, lambda view: view.withdraw(now))
 
     def _unaccepted(self, vendor: str, sent: Mapping[int, int], width: int) -> set[SetAside]:
         accepted = self._federation.settings.vendors[vendor].revisions
@@ -128,7 +128,7 @@ class Intake:
             scope = view.scope
             before = scope.ones, scope.known, scope.lost
             revise(view)
-            scope.join(now, now)
+            scope.join()
             scope.dirty = True
             if (scope.ones, scope.known, scope.lost) != before:
                 self.examiner.examine(scope, now, now)

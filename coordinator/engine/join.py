@@ -9,7 +9,7 @@ from corrobit.bits import numbers_in
 
 MAX_PAST_PULSES = 12
 _PAST = struct.Struct("=I5d")
-_ROOM_FOR_ONE = (1 - MAX_PAST_PULSES) * _PAST.size
+_FULL_PAST = MAX_PAST_PULSES * _PAST.size
 _positions = functools.lru_cache(2**12)(numbers_in)
 
 Pulse = tuple[float, float, float]
@@ -22,16 +22,29 @@ PastPulse = tuple[int, float, float, float, float, float]
 
 @dataclass(slots=True, eq=False)
 class Vector:
-    """A scope's bits at one moment."""
+    """A scope's bits at one moment.
+
+    A bit is 1 if any node says so, and 0 only if every node that watches it does.
+    """
 
     ones: int = 0
-    known: int = 0
-    lost: int = 0
-    """Unknown bits that a node does watch here. The other unknown bits, nobody watches."""
+    told: int = 0
+    """Bits whose value some node gives."""
+    doubted: int = 0
+    """Bits that some node watches and cannot tell."""
     spent: int = 0
     """Bits at 1 whose incident was resolved by hand. They count again once they are fresh."""
     pulses: dict[int, Pulse] = field(default_factory=dict)
     """By position, for each bit last heard to be 1, even if it is unknown now."""
+
+    @property
+    def lost(self) -> int:
+        """Unknown bits that a node does watch here. The other unknown bits, nobody watches."""
+        return self.doubted & ~self.ones
+
+    @property
+    def known(self) -> int:
+        return self.told & ~self.lost
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -41,45 +54,47 @@ class ScopeBits(Vector):
     id: str
     kind: str | None
     views: tuple["NodeView", ...] = ()
-    raised: int = 0
-    """The bits that have a pulse."""
     latest: float = 0
     """The latest event time of a raise, renewal or clear."""
-    past: bytes = b""
-    """The last few `PastPulse`s. Packed, since ingest is bound by how much memory it touches."""
+    past: bytearray = field(default_factory=bytearray)
+    """A ring of `PastPulse`s. Packed, since ingest is bound by how much memory it touches."""
+    oldest: int = 0
+    """Where the ring starts."""
     dirty: bool = False
     """Whether it has changed since the last checkpoint."""
 
-    def join(self, time: float, now: float) -> bool:
-        """A bit is 1 if any node says so, and 0 only if every node that watches it does.
-
-        Pulses that no node upholds any longer end at `time`. Says whether there were any.
-        """
-        ones = known = lost = raised = 0
+    def join(self) -> None:
+        """Take account of a change in what some node can tell."""
+        self.ones = self.told = self.doubted = 0
         for view in self.views:
-            known |= (its_known := view.known)
-            if said := view.said:
-                raised |= said
-                ones |= said & its_known
-            if view.watched != its_known:
-                lost |= view.watched & ~its_known
-        if lost:
-            lost &= ~ones
-            known &= ~lost
-        fallen = self.raised & ~raised
-        self.ones, self.known, self.lost, self.raised = ones, known, lost, raised
-        if not fallen:
-            return False
-        if self.spent:
-            self.spent &= ~fallen
-        for position in _positions(fallen):
-            raised_at, renewed, arrived = self.pulses.pop(position)
-            self.remember(position, raised_at, renewed, arrived, time, now)
-        return True
+            self.ones |= view.said & view.known
+            self.told |= view.known
+            self.doubted |= view.watched & ~view.known
 
-    def remember(self, position: int, *times: float) -> None:
-        """Add a `PastPulse`."""
-        self.past = self.past[_ROOM_FOR_ONE:] + _PAST.pack(position, *times)
+    def release(self, bits: int, time: float, now: float) -> bool:
+        """A node no longer calls these bits 1. Says whether that ended any pulse."""
+        ones = 0
+        for view in self.views:
+            if said := view.said:
+                ones |= said & view.known
+                bits &= ~said
+        self.ones = ones
+        if self.spent:
+            self.spent &= ~bits
+        for position in _positions(bits):
+            raised, renewed, arrived = self.pulses.pop(position)
+            self.remember((position, raised, renewed, arrived, time, now))
+        return bits != 0
+
+    def remember(self, pulse: PastPulse) -> None:
+        if len(self.past) < _FULL_PAST:
+            self.past += _PAST.pack(*pulse)
+        else:
+            _PAST.pack_into(self.past, self.oldest * _PAST.size, *pulse)
+            self.oldest = (self.oldest + 1) % MAX_PAST_PULSES
+
+    def forget_past(self) -> None:
+        self.past, self.oldest = bytearray(), 0
 
     def moments(self, since: float, heard_after: float) -> list[float]:
         """The event times, at which the vector changed, from the last one before `since`."""
@@ -100,10 +115,12 @@ class ScopeBits(Vector):
         for position, (raised, renewed, arrived) in pulses.items():
             if renewed > moment:
                 pulses[position] = raised, raised, arrived
-        return Vector(ones, self.known | ones, self.lost & ~ones, self.spent, pulses)
+        return Vector(ones, self.known | ones, self.lost, self.spent, pulses)
 
     def recent(self, heard_after: float) -> list[PastPulse]:
-        return [past for past in _PAST.iter_unpack(self.past) if past[-1] >= heard_after]
+        """Oldest first."""
+        ring = list(_PAST.iter_unpack(self.past))
+        return [it for it in ring[self.oldest :] + ring[: self.oldest] if it[-1] >= heard_after]
 
 
 @dataclass(slots=True, eq=False)
@@ -122,16 +139,12 @@ class NodeView:
     def set(self, bits: int, time: float, now: float, flap: float) -> bool:
         """The node calls these bits 1. Says whether that raised or renewed any."""
         scope = self.scope
-        self.watched |= bits
-        self.said |= bits
-        self.known |= bits
-        # A 1 outweighs whatever other nodes say, so there is nothing to join.
         ones = scope.ones
-        scope.ones |= bits
-        scope.raised |= bits
-        scope.known |= bits
-        if scope.lost:
-            scope.lost &= ~bits
+        if self.known & bits != bits:
+            self._learn(bits)
+        self.said |= bits
+        # A 1 outweighs whatever other nodes say, so there is nothing to join.
+        scope.ones = ones | bits
 
         moved, pulses = False, scope.pulses
         for position in _positions(bits):
@@ -141,7 +154,7 @@ class NodeView:
             elif time > pulse[1] + flap and ones >> position & 1:
                 # A renewal after a long quiet is a new event whose clear was lost. After a spell
                 # of unknown it may be the old event, found again.
-                scope.remember(position, *pulse, time, now)
+                scope.remember((position, *pulse, time, now))
                 pulses[position] = (time, time, now)
             elif time > pulse[1]:
                 arrived = now if scope.spent >> position & 1 else pulse[2]
@@ -157,20 +170,30 @@ class NodeView:
 
     def clear(self, bits: int, time: float, now: float) -> bool:
         """The node calls these bits 0. Says whether that cleared any."""
-        self.watched |= bits
-        self.said &= ~bits
-        self.known |= bits
-        return self.scope.join(time, now)
+        if self.known & bits != bits:
+            self._learn(bits)
+        bits &= self.said
+        self.said ^= bits
+        return self.scope.release(bits, time, now)
 
-    def lose(self, bits: int, now: float) -> None:
+    def lose(self, bits: int) -> None:
         """The node cannot tell these bits."""
         self.watched |= bits
         self.known &= ~bits
-        self.scope.join(now, now)
+        self.scope.join()
 
-    def withdraw(self) -> None:
+    def withdraw(self, now: float) -> None:
         """Leave the scope, as if the node had never watched it."""
         self.scope.views = tuple(view for view in self.scope.views if view is not self)
+        self.scope.release(self.said, now, now)
+
+    def _learn(self, bits: int) -> None:
+        self.watched |= bits
+        self.known |= bits
+        if self.scope.doubted:
+            self.scope.join()
+        else:
+            self.scope.told |= bits
 
 
 @dataclass(slots=True, eq=False)
