@@ -2,15 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= proto
 
-.PHONY: demo test lint stubs promise constraints
+.PHONY: demo test lint stubs schemas promise constraints
 
 demo: .venv/installed
 	$(BIN)/corrobit-sim demo
 
-test: .venv/installed
+test: .venv/for-tests
 	$(BIN)/pytest
 
-lint: .venv/installed
+lint: .venv/for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -21,6 +21,9 @@ stubs: .venv/installed
 		--python_out=$(STUBS) --grpc_python_out=$(STUBS) \
 		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) \
 		$$(find proto -name '*.proto')
+
+schemas: .venv/installed
+	$(BIN)/python -m simulations.schemas proto/corrobit/schemas
 
 # Records the protocol as it stands, unless that would break the last promise.
 promise:
@@ -34,4 +37,8 @@ constraints:
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	touch $@
+
+.venv/for-tests: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[language]'
 	touch $@

@@ -18,7 +18,7 @@ from coordinator.commands import (
     tokens,
     train,
 )
-from corrobit import cli
+from corrobit import cli, schemas
 
 app = cli.program(
     "The operator's side of Corrobit: join the vendors' bits, name failures and run incidents.",
@@ -58,6 +58,7 @@ app = cli.program(
         serve.backup,
         migrate.migrate,
         netbox.netbox,
+        schemas.schema,
     ],
 )
 

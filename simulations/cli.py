@@ -1,6 +1,6 @@
 """The `corrobit-sim` command."""
 
-from corrobit import cli
+from corrobit import cli, schemas
 from simulations.commands import bench, chaos, conform, demo, kddi, paper, pdm, replay
 
 app = cli.program(
@@ -15,6 +15,7 @@ app = cli.program(
         paper.paper,
         kddi.kddi,
         pdm.pdm,
+        schemas.schema,
     ],
 )
 

@@ -2,8 +2,9 @@
 
 import gc
 
-from corrobit import cli
+from corrobit import cli, schemas
 from vendor_node.commands import (
+    advise,
     check,
     disclosure,
     discover,
@@ -14,6 +15,7 @@ from vendor_node.commands import (
     join,
     parse,
     questions,
+    record,
     reset,
     run,
     status,
@@ -31,12 +33,16 @@ app = cli.program(
         run.run,
         status.status,
         explain.explain,
+        advise.advise,
+        record.record,
+        advise.fine_tune,
         disclosure.disclosure,
         reset.reset,
         questions.questions,
         questions.answer,
         fit.fit,
         fragments.fragments,
+        schemas.schema,
     ],
 )
 app.add_typer(federate.federate, name="federate")

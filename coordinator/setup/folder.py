@@ -12,6 +12,7 @@ from coordinator.federation.model import FILE_NAME
 from coordinator.setup.authority import Authority, Pair
 from corrobit.address import Address
 from corrobit.errors import InputError
+from corrobit.schemas import Kind
 from corrobit.tls import Identity
 
 _TEMPLATES = resources.files("coordinator.setup") / "templates"
@@ -29,6 +30,11 @@ def initialise(folder: Path, hosts: Sequence[str] = ()) -> list[Path]:
     federation = Federation.load(folder)
     made += _certificates(federation, hosts)
     made += _node_files(federation, folder, hosts)
+    if any(path.suffix == ".yaml" for path in made):
+        # Each of those names its schema in its first line, so that editors need no network.
+        (folder / "schemas").mkdir(exist_ok=True)
+        for kind in Kind.FEDERATION, Kind.NODE:
+            made += _create(folder / "schemas" / kind.file.name, kind.file.read_bytes())
     return made
 
 

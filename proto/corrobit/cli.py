@@ -42,6 +42,7 @@ _EXTRAS = {
     "onnxruntime": "onnx",
     "psycopg": "postgres",
     "sklearn": "learned",
+    "transformers": "language",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
@@ -59,6 +60,7 @@ def group(summary: str, commands: Iterable[Callable[..., None]]) -> typer.Typer:
         help=summary,
         short_help=_first_sentence(summary),
         no_args_is_help=True,
+        suggest_commands=False,  # click does.
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},

@@ -1,3 +1,4 @@
+# yaml-language-server: $$schema=schemas/node.json
 # Private to the vendor $vendor: nothing in this file leaves its node.
 vendor: $vendor
 coordinator: '$coordinator'

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/federation.json
 # The operator's file. It holds no meaning of any bit: each vendor keeps those to itself.
 # After adding a vendor, run `corrobit init` again for its certificate and starter file.
 name: metro

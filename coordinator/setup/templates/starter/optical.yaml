@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/node.json
 # Private to the vendor optical: nothing in this file leaves its node.
 vendor: optical
 coordinator: localhost:7443

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/node.json
 # Private to the vendor power: nothing in this file leaves its node.
 vendor: power
 coordinator: localhost:7443

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/node.json
 # Private to the vendor router: nothing in this file leaves its node.
 vendor: router
 coordinator: localhost:7443
