@@ -15,4 +15,16 @@ class Case(TypedDict):
 
 Cases = dict[str, Case]
 
-NAMES = ["field", "logs", "ingest", "isolation", "console", "live_syslog", "probes", "supervision"]
+NAMES = [
+    "field",
+    "logs",
+    "ingest",
+    "isolation",
+    "console",
+    "live_syslog",
+    "probes",
+    "inference",
+    "offline",
+    "supervision",
+    "advice",
+]
