@@ -48,6 +48,11 @@ class Inventory:
             for scope in row.scopes:
                 self.devices_at.setdefault(scope, set()).add(device)
         self._globs = [(key, name) for key, name in self._names.items() if is_glob(key)]
+        self._qualified: dict[str, set[str]] = {}
+        """For each short name, the devices that are listed under it with a domain."""
+        for key, device in self._names.items():
+            if (short := _short(key)) and not is_glob(key):
+                self._qualified.setdefault(short, set()).add(device)
 
     @classmethod
     def read(cls, path: Path) -> "Inventory":
@@ -84,7 +89,7 @@ class Inventory:
             return self._names[key]
         if _key(sender) in self._names and _address(sender):
             return self._names[_key(sender)]
-        return key
+        return self._namesake(key) or key
 
     def knows(self, name: str) -> bool:
         return bool(self._tables(self.device(name)))
@@ -100,6 +105,16 @@ class Inventory:
         key = _folded(component) if any(table.has_parts for table in tables) else ""
         scopes = (scope for table in tables for scope in table.scopes_of(key))
         return component, tuple(dict.fromkeys(scopes))
+
+    def _namesake(self, key: str) -> str | None:
+        """`r1.example.net` for `r1`, or the reverse, unless the domain might tell two apart."""
+        if len(devices := self._qualified.get(key, ())) == 1:
+            (other,) = devices
+        elif (short := _short(key)) and short not in self._qualified:
+            other = self._names.get(short, short)
+        else:
+            return None
+        return other if {*self._tables(other)} > {*self._tables(key)} else None
 
     def _tables(self, device: str) -> list["_Components"]:
         key = device.lower()
@@ -152,6 +167,12 @@ def _row(cells: dict[str, str]) -> Row:
 
 def _key(name: str) -> str:
     return (_address(name) if ":" in name else None) or _folded(name)
+
+
+def _short(key: str) -> str | None:
+    """A host's name without its domain, if it has one."""
+    short, dot, _ = key.partition(".")
+    return short if dot and not _address(key) else None
 
 
 def _folded(name: str) -> str:

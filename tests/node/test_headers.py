@@ -164,3 +164,15 @@ def test_the_longest_line_is_parsed_in_linear_time(start, unit):
     began = time.process_time()
     parse((start + unit * MAX_LINE_BYTES)[:MAX_LINE_BYTES])
     assert time.process_time() - began < 0.5  # Quadratic would be many seconds.
+
+
+@pytest.mark.parametrize(
+    ("line", "time", "trusted"),
+    [
+        (b"<134>1 1798761601.250000000 MX84_2 events failover", 1798761601.25, True),
+        (b"1798761601.250000000 MX84_2 events failover", 1798761601.25, True),
+        (b"<134>1 946684900.500000000 MX84_2 events failover", 946684900.5, False),
+    ],
+)
+def test_meraki_counts_seconds_since_1970(line, time, trusted):
+    assert Parser().parse(line) == (time, trusted, b"MX84_2", b"events failover")

@@ -11,6 +11,10 @@ r1;ge-0/0/1.*;span-a
 r1;Ethernet2;span-b s1/slot0;;Et2
 shelf;;s2
 leaf?;65021;leaf1
+ups.example.net;;s3
+fan.paris;;s4
+fan.london;;s5
+*.lab.example.net;;lab
 """
 
 
@@ -37,6 +41,14 @@ def read(tmp_path):
         ("shelf", "", "any-port", ("s2",)),
         ("leaf7", "", "65021", ("leaf1",)),
         ("leaf7", "", "", ()),
+        ("shelf.example.net", "", "", ("s2",)),
+        ("leaf7.example.net", "", "65021", ("leaf1",)),
+        ("r1.example.org", "", "", ()),
+        ("ups", "", "", ("s3",)),
+        ("ups.example.org", "", "", ()),
+        ("fan", "", "", ()),
+        ("192", "", "", ()),
+        ("shelf.lab.example.net", "", "", ("lab",)),
     ],
 )
 def test_names_lead_to_scopes(read, device, sender, component, scopes):

@@ -5,6 +5,7 @@ linear time.
 """
 
 import re
+import time
 
 from corrobit.dates import ZONE_NAMES
 from vendor_node.syslog.stamps import DATE, OFFSET
@@ -54,12 +55,20 @@ _UNSTAMPED = re.compile(
     rb"(?:\d{1,10}: ){1,2}(?:(?!\d+[:wdy]\d)(?P<host>%(host)b): )?(?:\d[\d:wdhy]{2,11}: )?(?=%%)"
     % _PARTS
 )
+# Meraki counts seconds since 1970. Until its clock is set, it starts from the year 2000.
+_EPOCH = re.compile(rb"(?:1 )?(\d{9,10})(\.\d{6,9}) (\S++) ++")
+_SET_CLOCK_DIGITS = 10
 
 
 def split(line: bytes) -> tuple[Stamp | None, bool, bytes | None, bytes]:
     """A line's stamp, whether the sender vouches for its clock, the host and the message."""
     if priority := _PRIORITY.match(line):
         line = line[priority.end() :]
+    if header := _EPOCH.match(line):
+        seconds, fraction, device = header.groups()
+        utc = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(int(seconds))).encode()
+        trusted = len(seconds) == _SET_CLOCK_DIGITS
+        return (utc[:-3], utc[-2:] + fraction, b"Z"), trusted, device, line[header.end() :]
     for dialect in (_RFC5424, _STAMPED, _KEY_VALUE, _UNSTAMPED):
         if header := dialect.match(line):
             break
