@@ -61,7 +61,15 @@ class Floor:
 def test_with_no_answers_the_bit_stays_unknown_and_readings_go_on(tmp_path):
     floor = Floor(tmp_path)
     assert {floor.run(shake=it, answering=False) for it in [40] * 100 + [70] * 10} == {None}
-    assert 3 < len(floor.open()) <= 80 / 6 + 1
+    assert 3 < len(floor.open()) <= 80 / 6 + 2
+
+
+def test_an_open_question_holds_back_its_like_but_not_a_fault(tmp_path):
+    floor = Floor(tmp_path)
+    floor.run(33, answering=False)
+    assert len(floor.open()) == 1
+    floor.run(2, shake=70, answering=False)
+    assert [it["readings"]["shake"] > 55 for it in floor.open()] == [False, True]
 
 
 def test_the_first_questions_leave_budget_for_a_first_fault(tmp_path):

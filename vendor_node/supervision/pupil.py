@@ -31,7 +31,7 @@ _RECENT, _REVIEW_EVERY = 500, 250
 _GROUNDS = 3
 _SEASON, _CAUTION, _CUTOFFS = 2000, 1.5, (0.05, 0.5)
 _PATIENCE = DAY / 4
-_UNCHANGED = 0.25
+_UNCHANGED, _BEYOND_NOISE = 0.25, 4.0  # In spreads of a reading.
 _HALF_LIFE = 500
 _SURPRISE, _SHAKEN = 0.02, 0.7
 
@@ -73,8 +73,7 @@ class Pupil:
         self._prevalence += (opinion.chance - self._prevalence) / min(self._steps, _SEASON)
         if (word := self._word(subject, row, raised, time)) is not None:
             return word
-        latest = self._latest.get(subject)
-        waits = latest and latest.answer is None and time < latest.time + _PATIENCE
+        waits = self._is_open(subject, row, raised, time)
         if not waits and time > now - DAY and not self._holds_back(now):
             worth = opinion.worth if self._answers >= _GROUNDS else max(opinion.worth, 1)
             alarm = opinion.chance >= self._cutoff
@@ -202,10 +201,21 @@ class Pupil:
     ) -> bool | None:
         """The engineer's own answer stands for a day, while the component looks as it did then."""
         told = self._latest.get(subject)
-        if not (self._scale and told and told.teaches and time < told.time + DAY):
+        if not (told and told.teaches and time < told.time + DAY):
             return None
-        moved = np.abs(row - self._row(told.readings)) > _UNCHANGED * self._scale.spread
-        return None if moved.any() or {*raised} != {*told.triggers} else told.answer == "broken"
+        return told.answer == "broken" if self._is_like(told, row, raised, _UNCHANGED) else None
+
+    def _is_open(self, subject: Subject, row: Floats, raised: Collection[str], time: float) -> bool:
+        """Whether the engineer already has this question. A new turn of events is another one."""
+        asked = self._latest.get(subject)
+        if not (asked and asked.answer is None and time < asked.time + _PATIENCE):
+            return False
+        return self._is_like(asked, row, raised, _BEYOND_NOISE)
+
+    def _is_like(self, then: Question, row: Floats, raised: Collection[str], leeway: float) -> bool:
+        assert self._scale
+        moved = np.abs(row - self._row(then.readings)) > leeway * self._scale.spread
+        return not moved.any() and {*raised} == {*then.triggers}
 
     def _ask(self, question: Question) -> None:
         self.questions[question.number] = self._latest[question.subject] = question
