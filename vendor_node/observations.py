@@ -1,7 +1,9 @@
 """What a source hands to the detectors. None of it ever leaves the node."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+Product = Literal["lines", "readings"]
 
 
 class Reading(NamedTuple):

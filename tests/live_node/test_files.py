@@ -81,10 +81,18 @@ def test_a_reload_may_add_a_metric_to_a_table(new_node):
     node.settled({0: [2]})
 
 
-def test_a_log_in_utf_16_is_refused_rather_than_taken_for_quiet(new_node):
-    node = new_node(sources=[{"file": "a.log"}])
+def test_a_log_and_a_table_in_utf_16_are_followed(new_node):
+    node = new_node(sources=[{"file": "a.log"}, {"readings": "optics.csv"}])
     (node.folder / "a.log").write_text(line("RAISE LOS port=p0"), encoding="utf-16")
-    assert "a.log: is packed, or in UTF-16" in node.command("run", code=2).stderr
+    table = f"time\tdevice\tport\trx_dbm\r\n{time.time()}\topt1\tp1\t-40\r\n"
+    (node.folder / "optics.csv").write_text(table, encoding="utf-16")
+    node.connect().settled({0: [0], 1: [1]})
+
+
+def test_a_packed_log_is_refused_rather_than_taken_for_quiet(new_node):
+    node = new_node(sources=[{"file": "a.log"}])
+    (node.folder / "a.log").write_bytes(gzip.compress(line("RAISE LOS port=p0").encode()))
+    assert "a.log: is packed" in node.command("run", code=2, timeout=30).stderr
 
 
 def test_a_slow_classifier_delays_no_other_detector(new_node):

@@ -78,6 +78,7 @@ async def test_leaves_become_readings_in_each_encoding(target, outlet):
     target.send(
         port("et-0", "oper-status", string_val="UP"),
         port("et-0", "counters", "in-errors", uint_val=7),
+        port("et-2", "oper-status", string_val="LOWER_LAYER_DOWN"),
         port("et-0", "description", string_val="not asked for"),
         port("et-1", json_ietf_val=json.dumps(container).encode()),
         SYNC,
@@ -89,6 +90,7 @@ async def test_leaves_become_readings_in_each_encoding(target, outlet):
             ("r1", "et-0", "errors"): 7,
             ("r1", "et-1", "oper"): 0,
             ("r1", "et-1", "errors"): 12,
+            ("r1", "et-2", "oper"): 0,
         }
         target.send(port("et-1"))
         await outlet.until(lambda: math.isnan(outlet.values["r1", "et-1", "oper"]))

@@ -8,8 +8,11 @@ from datetime import UTC, datetime
 
 import pytest
 import yaml
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from tests.support import free_port
+from vendor_node.sources.prometheus import Prometheus
 
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -41,6 +44,18 @@ def exporter(peer, tmp_path):
         "every": 0.1,
     }
     return process
+
+
+async def test_indented_lines_and_a_label_that_is_not_utf_8_cost_no_series(outlet):
+    async def page(request):
+        return web.Response(body=b'other{name="\xff"} 1\n\t rx_dbm{port="p0"} -3\n')
+
+    outlet.metrics = frozenset(["rx_dbm"])
+    async with RawTestServer(page) as server:
+        source = Prometheus(prometheus=str(server.make_url("/")), device="opt1")
+        async with outlet.running(source):
+            await outlet.until(lambda: "opt1" in outlet.problems)
+    assert outlet.values == {("opt1", "p0", "rx_dbm"): -3}
 
 
 def test_a_dead_exporter_and_a_vanished_series_are_unknown_and_come_back(exporter, new_node):

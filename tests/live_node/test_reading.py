@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from contextlib import closing
 from datetime import UTC
 
@@ -100,3 +101,38 @@ def test_each_line_is_read_once_through_rotations_and_restarts(tmp_path_factory,
             log.write_text("")
     follower.close()
     assert text.decode() == written
+
+
+@given(st.sampled_from([("utf-16-le", "\r\n"), ("utf-16-be", "\n"), ("utf-8", "\r")]), st.data())
+def test_a_file_as_windows_or_a_mac_writes_it_is_followed(tmp_path_factory, form, data):
+    encoding, newline = form
+    log, lines = (
+        tmp_path_factory.mktemp("logs") / "a.csv",
+        ["a", "\u010a\u0a00 é", "\U0001f4a5", "z"],
+    )
+    whole = ("\ufeff" + newline.join([*lines, ""])).encode(encoding)
+    cuts = data.draw(st.lists(st.integers(0, len(whole))))
+    text, place = b"", None
+    for cut in [*sorted(cuts), len(whole)]:
+        with log.open("ab") as file:
+            file.write(whole[file.tell() : cut])
+        with closing(Follower(log, place)) as follower:
+            text, place = text + drain(follower), follower.place
+    assert text.decode("utf-8-sig").replace("\r", "").split("\n") == [*lines, ""]
+
+
+def test_status_says_which_bits_wait_for_a_metric_that_never_comes(new_node):
+    detectors = {
+        "low": {"bit": 1, "metric": "RX_dbm", "below": -28},
+        "hot": {"metric": "temprature", "above": 70},
+        "either": {"bit": 2, "any": ["low", "hot"]},
+    }
+    node = new_node(sources=[{"readings": "optics.csv"}], detectors=detectors)
+    append(node.folder / "optics.csv", "time,device,metric,value\n")
+    assert len(node.connect().status()["starved"]) == 2
+    now = time.time()
+    append(node.folder / "optics.csv", f"{now},opt1,rx_dbm,-3\n{now},opt1,temperature,40\n")
+    node.until(lambda: len(node.status()["starved"]) == 1)
+    [line] = [it for it in node.command("status").stdout.splitlines() if "no reading" in it]
+    assert line.split()[:2] == ["2", "hot"]
+    assert 'no reading of "temprature" has come. Did you mean "temperature"?' in line

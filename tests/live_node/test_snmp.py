@@ -30,13 +30,13 @@ def environment(tmp_path):
 def agent(tmp_path, peer, environment):
     port = free_port(socket.SOCK_DGRAM)
 
-    def start(level="-3.20"):
+    def start(level="-3.20", name="p0"):
         (tmp_path / "snmpd.conf").write_text(f"""
             agentaddress udp:127.0.0.1:{port}
             rocommunity lab 127.0.0.1
             createUser ops SHA-256 signing-key AES sealing-key
             rouser ops priv
-            override .{NAME}.7 octet_str p0
+            override .{NAME}.7 octet_str {name}
             override .{NAME}.9 octet_str p1
             override .{LEVEL}.7 octet_str "{level}"
             override .{LEVEL}.9 integer -5
@@ -66,6 +66,32 @@ async def test_columns_and_single_objects_become_readings(agent, outlet, access)
         ("opt1", "p1", "rx_dbm"): -5,
         ("opt1", "", "fans"): 4,
     }
+
+
+async def test_standard_objects_go_by_their_names(agent, outlet):
+    agent()
+    metrics = {"oper": "IF-MIB::ifOperStatus", "uptime": "sysUpTime"}
+    source = SnmpPoll(**polling(agent, community="lab", component="ifname", metrics=metrics))
+    async with outlet.running(source):
+        await outlet.until(lambda: outlet.values)
+    assert outlet.values["opt1", "lo", "oper"] == 1
+    assert ("opt1", "", "uptime") in outlet.values
+    with pytest.raises(ValueError, match='Did you mean "ifInErrors"'):
+        SnmpPoll(**polling(agent, community="lab", metrics={"errors": "ifInError"}))
+
+
+async def test_a_row_with_a_blank_name_is_not_the_whole_device(agent, outlet):
+    agent(name='" "')
+    async with outlet.running(SnmpPoll(**polling(agent, community="lab"))):
+        await outlet.until(lambda: outlet.values)
+    assert outlet.values["opt1", "7", "rx_dbm"] == -3.2
+
+
+async def test_a_wrong_community_is_suspected(agent, outlet):
+    agent()
+    async with outlet.running(SnmpPoll(**polling(agent, community="wrong", timeout=2))):
+        await outlet.until(lambda: outlet.problems.get("opt1"))
+    assert "community" in outlet.problems["opt1"]
 
 
 async def test_a_wrong_password_is_named(agent, outlet):

@@ -52,6 +52,8 @@ def played(tmp_path):
         'date,time,component,rx_dbm\n1/13/2027,10:30:00 AM,p0,"-1,234.5"',
         "time\tcomponent\trx_dbm\n13 Jan 2027 10:30 CET\tp0\t\N{MINUS SIGN}1 234.5 dBm",
         "time,component,rx_dbm\n20270113103000,p0,(1.2345e3)",
+        "time,component,rx_dbm\n46400.4375,p0,-1234.5",
+        "time;component;rx_dbm\n46400,4375;p0;-1234,5",
         f"time,component,rx_dbm\n{TIME * 1000:.0f},p0,-1234.5",
         f'{{"time": {TIME}, "device": "r1", "component": "p0", "rx_dbm": -1234.5}}\n{{"time": 1}}',
         f'// x\n[{{"Time": {TIME * 1e9:.0f}, "port": "p0",\n'
@@ -60,6 +62,10 @@ def played(tmp_path):
 )
 def test_tables_as_people_save_them(read, text):
     assert read(text) == [Reading(TIME, "r1", "p0", "rx_dbm", -1234.5)]
+
+
+def test_a_table_that_counts_seconds_has_no_spreadsheet_dates(read):
+    assert [it.time for it in read("time,rx_dbm\n5,1\n46400.5,1")] == [5, 46400.5]
 
 
 def test_a_file_named_after_its_metric_has_a_column_for_each_component(shared):
@@ -88,7 +94,6 @@ def test_other_rows_settle_what_one_leaves_open(read):
     ("rows", "message"),
     [
         ("01/02/2027;1", ":2: .* day or the month"),
-        ("46400.5;1", ":2: .* spreadsheet"),
         ("10:30;1", ":2: .* not a date"),
         ("13 Jan 2027 10:30 XYZ;1", ":2: .* not a date"),
         (";1", ":2: .* not a date"),

@@ -117,3 +117,15 @@ def test_a_detector_that_misses_its_mark_is_doubted(tmp_path, detector, doubt):
     settings = NodeSettings.load(write_node(tmp_path, f"a: {{bit: 0, {detector}}}"))
     (found,) = review.doubts(settings, settings.read_inventory())
     assert doubt in found
+
+
+def test_a_metric_that_no_source_gives_is_doubted(tmp_path):
+    polled = "sources: [{snmp: r1, community: x, metrics: {oper: ifOperStatus}}%s]"
+
+    def doubts(others):
+        file = write_node(tmp_path, "a: {bit: 0, metric: opper, above: 1}", more=polled % others)
+        settings = NodeSettings.load(file)
+        return list(review.doubts(settings, settings.read_inventory()))
+
+    assert 'Did you mean "oper"?' in doubts("")[0]
+    assert not doubts(", readings: any.csv")

@@ -1,13 +1,10 @@
 """Which sources are live, and so where silence means 0 and where it means unknown."""
 
-from typing import Literal
-
 from corrobit.bits import mask_of
 from vendor_node.inventory import Inventory
 from vendor_node.monitor.board import Board
 from vendor_node.monitor.tracks import Tracker
-
-Product = Literal["lines", "readings"]
+from vendor_node.observations import Product
 
 
 class Liveness:

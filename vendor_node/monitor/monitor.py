@@ -15,10 +15,10 @@ from vendor_node.monitor import saving
 from vendor_node.monitor.board import Board
 from vendor_node.monitor.evidence import Evidence, evidence_at
 from vendor_node.monitor.intake import LineIntake, ReadingIntake
-from vendor_node.monitor.liveness import Liveness, Product
+from vendor_node.monitor.liveness import Liveness
 from vendor_node.monitor.tracks import Tracker
 from vendor_node.monitor.watches import Watch, watches_of, wiring_of
-from vendor_node.observations import Reading
+from vendor_node.observations import Product, Reading
 from vendor_node.settings import NodeSettings
 from vendor_node.syslog import Parser
 

@@ -21,13 +21,22 @@ MAX_ROWS = 1_000_000
 def lacking(
     settings: NodeSettings, logs: Sequence[Path], readings: Sequence[Path]
 ) -> Counter[tuple[str, str]]:
-    """How often the detectors met each. The inventory's file need not exist yet."""
-    begun = settings.inventory and settings.inventory.exists()
+    """How often the detectors met each. The inventory's file may be missing or empty as yet."""
+    file = settings.inventory
+    begun = file and file.exists() and file.stat().st_size
     monitor = Monitor(settings, inventory=None if begun else Inventory([]))
     monitor.counters.listed = MAX_ROWS
     for _ in play(monitor, logs, readings):
         pass
     return monitor.counters.missing
+
+
+def lacking_live(node_file: Path) -> Counter[tuple[str, str]]:
+    """What a running node has met, which is the only way to learn what its polls name."""
+    from vendor_node.live import control
+
+    missing = control.ask(control.state_of(node_file), "status")["missing"]
+    return Counter({(it["device"], it["component"]): it["count"] for it in missing})
 
 
 def hosts(logs: Iterable[Path]) -> Counter[tuple[str, str]]:

@@ -2,18 +2,17 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import tzinfo
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Protocol
 
 from corrobit.config import Model
+from vendor_node.observations import Product as Product
 from vendor_node.observations import Reading, Sink
 
 MAX_CONNECTIONS = 4096
 MAX_BODY_BYTES = 32 * 2**20
-
-Product = Literal["lines", "readings"]
 
 
 class Outlet(Sink, Protocol):
@@ -59,6 +58,10 @@ class Source(Model):
         if isinstance(first, Path) and first.is_relative_to(folder):
             first = first.relative_to(folder)
         return f"{kind} {first}" + (f" and {len(others)} more" if others else "")
+
+    def offers(self) -> Collection[str] | None:
+        """The only metrics that it can give, where its settings name them."""
+        return None
 
     @abstractmethod
     async def run(self, outlet: Outlet) -> None:

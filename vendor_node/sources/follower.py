@@ -14,7 +14,9 @@ from vendor_node.recordings.logs import BLOCK_BYTES
 from vendor_node.sources.framing import Lines
 
 _MARK_BYTES = 1024
-_NOT_UTF_8 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"\x1f\x8b"
+_TOP_BYTES = 8192
+_GZIP = b"\x1f\x8b"
+_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class Place(NamedTuple):
@@ -61,11 +63,11 @@ class Follower:
             assert self.file and self.place
             if not self.place.fits(self.file):
                 self._resume()
-            elif block := self._next(self.file, self.place.offset):
+            elif block := self._next(self.file, self.place):
                 yield block
             elif self._is_replaced(self.place):
                 # The writer may have added to the old file between our read and our look.
-                if block := self._next(self.file, self.place.offset):
+                if block := self._next(self.file, self.place):
                     yield block
                     continue
                 last = Block(self.lines.finish(), self.place.offset)
@@ -80,17 +82,26 @@ class Follower:
             self.file.close()
             self.file = None
 
-    def _next(self, file: BinaryIO, offset: int) -> Block | None:
+    def _next(self, file: BinaryIO, place: Place) -> Block | None:
+        """As UTF-8 with newlines, however the file is written. Offsets count the file's bytes."""
+        offset = place.offset
         data = os.pread(file.fileno(), BLOCK_BYTES, offset)
+        top = os.pread(file.fileno(), _TOP_BYTES, 0) if data else b""
+        if top.startswith(_GZIP):
+            raise InputError("is packed, so it cannot be followed. End its name in .gz.", self.path)
+        start, end = offset - place.held, offset + len(data)
+        if wide := _WIDE.get(top[:2]):
+            decoder = codecs.getincrementaldecoder(wide)("replace")
+            data = decoder.decode(data).encode()
+            end -= len(decoder.getstate()[0])  # Half a character waits for its other half.
         if not data:
             return None
-        if not offset and _would_seem_quiet(data):
-            cause = "is packed, or in UTF-16, or ends its lines with CR, so it cannot be followed."
-            raise InputError(f"{cause} Have it written as plain UTF-8 with newlines.", self.path)
-        start, end = offset - len(self.lines.held), offset + len(data)
+        if b"\n" not in top and top.count(b"\r") > 1:
+            data, self.lines.held = (self.lines.held + data).replace(b"\r", b"\n"), b""
         # A writer that does not append leaves a hole of zeros where its file was truncated.
         lines = self.lines.feed(data if self.lines.held else data.lstrip(b"\0"))
-        self.place = Place.at(file, end)._replace(held=len(self.lines.held))
+        held = self.lines.held.decode().encode(wide) if wide else self.lines.held
+        self.place = Place.at(file, end)._replace(held=len(held))
         return Block(lines, start)
 
     def _is_replaced(self, read: Place) -> bool:
@@ -132,7 +143,3 @@ class Follower:
         self.file = file
         self.lines.finish()
         self.place = Place.at(file, offset)
-
-
-def _would_seem_quiet(start: bytes) -> bool:
-    return start.startswith(_NOT_UTF_8) or (b"\n" not in start and start.count(b"\r") > 1)

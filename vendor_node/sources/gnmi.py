@@ -4,7 +4,7 @@ import asyncio
 import json
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 _STALE_AFTER_SAMPLES = 3
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 10.0
+# OpenConfig's words for an interface. In each of the latter it passes no packets.
+_OPER_STATUS = {"UP": 1.0} | dict.fromkeys(
+    ["DOWN", "LOWER_LAYER_DOWN", "NOT_PRESENT", "DORMANT", "TESTING"], 0.0
+)
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),
@@ -41,7 +45,7 @@ class Gnmi(Source):
 
     gnmi: Annotated[tuple[GnmiTarget, ...], OneOrMore, Field(min_length=1, max_length=MAX_TARGETS)]
     metrics: Annotated[dict[str, str], Field(min_length=1)]
-    values: dict[str, float] = Field(default_factory=lambda: {"UP": 1.0, "DOWN": 0.0})
+    values: dict[str, float] = Field(default_factory=_OPER_STATUS.copy)
     every: Annotated[Duration, Field(ge=0.05)] = 10
     mode: Annotated[Literal["sample", "on_change"], AnyCase] = "sample"
     encoding: Annotated[Literal["proto", "json", "json_ietf"], AnyCase] = "proto"
@@ -61,6 +65,9 @@ class Gnmi(Source):
         if bool(self.certificate) != bool(self.key):
             raise ValueError("needs `certificate:` and `key:` together.")
         return self
+
+    def offers(self) -> Collection[str]:
+        return self.metrics
 
     async def run(self, outlet: Outlet) -> None:
         import grpc

@@ -84,8 +84,9 @@ class Prometheus(Poller):
                         raise UnavailableError(f"its page is over {MAX_BODY_BYTES >> 20} MiB")
         except aiohttp.ClientError as error:
             raise UnavailableError(str(error)) from None
+        page = body.decode(errors="replace")  # One bad label must not cost every other series.
         try:
-            return await asyncio.to_thread(self._parse, body.decode(), device, outlet.metrics)
+            return await asyncio.to_thread(self._parse, page, device, outlet.metrics)
         except (ValueError, IndexError):
             raise UnavailableError("its page is not in Prometheus's text format") from None
 
@@ -94,7 +95,8 @@ class Prometheus(Poller):
 
         # The parser is slow, and a node wants a handful of an exporter's thousands of lines.
         starts = tuple(f"{metric}{end}" for metric in metrics for end in "{ \t")
-        wanted = "\n".join(line for line in page.split("\n") if line.lower().startswith(starts))
+        lines = map(str.lstrip, page.split("\n"))
+        wanted = "\n".join(line for line in lines if line.lower().startswith(starts))
         if not wanted:
             raise UnavailableError("its page has no metric that a detector reads")
         now, readings = time.time(), []

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Annotated, Any, Self
@@ -16,9 +16,10 @@ from corrobit.errors import UnavailableError
 from vendor_node.live.tasks import race
 from vendor_node.observations import Reading
 from vendor_node.sources.base import Outlet
+from vendor_node.sources.oids import Oid
 from vendor_node.sources.polling import MAX_TARGETS, Poller
 from vendor_node.sources.roster import MAX_SERIES
-from vendor_node.sources.snmp_access import Oid, User
+from vendor_node.sources.snmp_access import User
 from vendor_node.sources.targets import SnmpTarget
 
 _ROWS_AT_ONCE = 25
@@ -42,6 +43,9 @@ class SnmpPoll(Poller):
         if self.device and len(self.snmp) > 1:
             raise FieldError("would name several targets. Give each its own dash.", "device")
         return self
+
+    def offers(self) -> Collection[str]:
+        return self.metrics
 
     async def run(self, outlet: Outlet) -> None:
         from pysnmp.hlapi.v3arch import asyncio as snmp
@@ -79,7 +83,8 @@ class SnmpPoll(Poller):
             for metric, oid in self.metrics.items():
                 rows, now = await _read(session, oid), time.time()
                 for index, value in rows.items():
-                    component = str(names.get(index, index))
+                    # A row with a blank name must not pass for the whole device.
+                    component = str(names.get(index, "")).strip() or index
                     readings.append(Reading(now, device, component, metric, _number(value)))
         except PySnmpError as error:
             raise UnavailableError(str(error)) from None
@@ -132,9 +137,13 @@ async def _read(session: tuple[Any, ...], oid: str) -> dict[str, Any]:
     """A column's values by row index, or a single object's value under the empty index."""
     from pyasn1.type.univ import Null
     from pysnmp.hlapi.v3arch import asyncio as snmp
+    from pysnmp.proto.errind import RequestTimedOut
 
     def found(answer: tuple[Any, ...]) -> dict[str, Any]:
         fault, status, _, values = answer
+        if isinstance(fault, RequestTimedOut):
+            # An agent does not answer a wrong community either.
+            raise UnavailableError("no answer. Check its address, and the community or user")
         if fault or status:
             raise UnavailableError(str(fault or status.prettyPrint()))
         named = ((f"{name}.", value) for name, value in values if not isinstance(value, Null))

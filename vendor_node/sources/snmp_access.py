@@ -1,6 +1,5 @@
-"""What SNMP polling and traps share: who may speak, and how an object is named."""
+"""An SNMPv3 user, for polls and for traps."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
@@ -25,26 +24,16 @@ _PRIVACY = {
 }
 
 
-def _numeric(text: str) -> str:
-    oid = text.strip().removeprefix(".")
-    if not re.fullmatch(r"[0-2](\.\d{1,10}){1,127}", oid):
-        raise ValueError(f'"{text}" is not a numeric OID. `snmptranslate -On NAME` gives one.')
-    return oid
-
-
 def _long_enough(password: SecretStr) -> SecretStr:
     if len(password) < 8:
         raise ValueError("is too short: SNMPv3 needs 8 characters or more.")
     return password
 
 
-Oid = Annotated[str, AfterValidator(_numeric)]
 Password = Annotated[SecretStr, AfterValidator(_long_enough)]
 
 
 class User(Model):
-    """An SNMPv3 user."""
-
     name: Annotated[str, Field(min_length=1, max_length=32)]
     auth: Annotated[Literal["md5", "sha", "sha224", "sha256", "sha384", "sha512"], AnyCase] = "sha"
     auth_password: Password | None = None

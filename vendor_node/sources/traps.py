@@ -12,24 +12,12 @@ from vendor_node.sources import listening
 from vendor_node.sources.base import Outlet, Source
 from vendor_node.sources.events import event_line
 from vendor_node.sources.listening import Endpoint, written_as
-from vendor_node.sources.snmp_access import Oid, User
+from vendor_node.sources.oids import NAMES, Oid, named
+from vendor_node.sources.snmp_access import User
 
 MAX_SENDERS = 10_000
 
 _UPTIME, _TRAP = "1.3.6.1.2.1.1.3.0", "1.3.6.1.6.3.1.1.4.1.0"
-_STANDARD_NAMES = {
-    "1.3.6.1.6.3.1.1.5.1": "coldStart",
-    "1.3.6.1.6.3.1.1.5.2": "warmStart",
-    "1.3.6.1.6.3.1.1.5.3": "linkDown",
-    "1.3.6.1.6.3.1.1.5.4": "linkUp",
-    "1.3.6.1.6.3.1.1.5.5": "authenticationFailure",
-    "1.3.6.1.2.1.2.2.1.1": "ifIndex",
-    "1.3.6.1.2.1.2.2.1.2": "ifDescr",
-    "1.3.6.1.2.1.2.2.1.7": "ifAdminStatus",
-    "1.3.6.1.2.1.2.2.1.8": "ifOperStatus",
-    "1.3.6.1.2.1.31.1.1.1.1": "ifName",
-    "1.3.6.1.2.1.31.1.1.1.18": "ifAlias",
-}
 _USM = 3
 
 
@@ -77,7 +65,7 @@ class _Receiver:
         from pysnmp.proto.rfc1902 import OctetString
 
         self._source, self._outlet = source, outlet
-        self._names = _STANDARD_NAMES | {oid: name for name, oid in source.names.items()}
+        self._names = NAMES | {oid: name for name, oid in source.names.items()}
         self._users = {user.name: user for user in source.user}
         self.engine = SnmpEngine(source.engine_id and OctetString(hexValue=source.engine_id))
         self._senders = {(bytes(self.engine.snmpEngineID), name) for name in self._users}
@@ -157,13 +145,5 @@ class _Receiver:
 def _line(values: Any, names: dict[str, str]) -> bytes:
     fields = {str(oid): value.prettyPrint() for oid, value in values}
     fields.pop(_UPTIME, None)
-    trap = _named(fields.pop(_TRAP, ""), names)
-    return event_line(time.time(), "trap", trap, ((_named(o, names), v) for o, v in fields.items()))
-
-
-def _named(oid: str, names: dict[str, str]) -> str:
-    """The OID with its longest known start replaced by that name."""
-    start = oid
-    while start and start not in names:
-        start = start.rpartition(".")[0]
-    return names.get(start, "") + oid[len(start) :]
+    trap = named(fields.pop(_TRAP, ""), names)
+    return event_line(time.time(), "trap", trap, ((named(o, names), v) for o, v in fields.items()))
