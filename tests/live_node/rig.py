@@ -1,11 +1,9 @@
 """Real nodes and a real coordinator as processes, and a cable between them that can be cut."""
 
 import asyncio
-import json
 import signal
 import socket
 import subprocess
-import threading
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC
@@ -14,6 +12,8 @@ import pytest
 import yaml
 
 from corrobit.errors import UnavailableError
+from simulations import processes
+from simulations.chaos.proxy import Proxy
 from tests.support import free_port, program, run, wait_for
 from vendor_node.live import control, disclosure
 from vendor_node.live.tasks import stop
@@ -28,25 +28,22 @@ LOSS = {
 LOW_POWER = {"bit": 1, "metric": "rx_dbm", "below": -28}
 
 
-class Process:
-    """A program whose output goes to files, so that a test can wait for it."""
+class Process(processes.Process):
+    """One that a test starts by name, with any input and environment, and may start again."""
 
     def __init__(self, folder, name, *args, **options):
         folder.mkdir(exist_ok=True)
         self.command_line, self._options = [program(name), *map(str, args)], options
-        self._out, self._err = folder / f"{name}.out", folder / f"{name}.err"
-        self.child = None
+        super().__init__(name, None, folder / f"{name}.out", folder / f"{name}.err")
 
     def start(self):
-        with self._out.open("a") as out, self._err.open("w") as err:
+        with self.stdout.open("a") as out, self.stderr.open("w") as err:
             self.child = subprocess.Popen(
                 self.command_line, stdout=out, stderr=err, **self._options
             )
         return self
 
-    @property
-    def log(self):
-        return self._err.read_text()
+    log = property(processes.Process.logged)
 
     def until(self, condition):
         def check():
@@ -63,11 +60,10 @@ class Process:
         self.until(lambda: self.log.count(text) >= times)
 
     def stop(self, number=signal.SIGTERM):
-        if self.child and self.child.poll() is None:
-            self.child.send_signal(number)
-            self.child.wait(30)
-        if self.child and self.child.stdin:
-            self.child.stdin.close()
+        if self.child:
+            super().stop(number)
+            if self.child.stdin:
+                self.child.stdin.close()
 
     def kill(self):
         self.stop(signal.SIGKILL)
@@ -165,8 +161,7 @@ class LiveNode(Process):
         """The results at this node's scopes, once there are so many."""
 
         def read():
-            printed = map(json.loads, self._out.read_text().split("\n")[:-1])
-            found = [result for result in printed if result["scope"] in self.scopes]
+            found = [result for result in self.printed() if result["scope"] in self.scopes]
             return len(found) >= count and found
 
         return self.until(read)
@@ -186,45 +181,23 @@ class LiveNode(Process):
         assert self.sent(port, bit) == values
 
 
-class Cable:
-    """Carries connections to a port on loopback while it is plugged in."""
+class Cable(Proxy):
+    """Once cut, it turns new connections away until it is plugged in again."""
 
-    def __init__(self, target):
-        self._target, self._ends, self.plugged = target, [], True
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
-        threading.Thread(target=self._accept, daemon=True).start()
+    plugged = True
+
+    @property
+    def address(self):
+        return f"127.0.0.1:{self.port}"
 
     def cut(self):
         self.plugged = False
-        while self._ends:
-            with self._ends.pop() as end, suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
+        super().cut()
 
-    def close(self):
-        self.cut()
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
+    def verify_request(self, request, client_address):
+        return self.plugged
 
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                near, _ = self._listener.accept()
-                if not self.plugged:
-                    near.close()
-                    continue
-                far = socket.create_connection(("127.0.0.1", self._target))
-                self._ends += [near, far]
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=_carry, args=ends, daemon=True).start()
-
-
-def _carry(source, sink):
-    with suppress(OSError):
-        while data := source.recv(65536):
-            sink.sendall(data)
-    with suppress(OSError):
-        sink.shutdown(socket.SHUT_RDWR)
+    close = Proxy.server_close
 
 
 def line(message, host="opt1"):
