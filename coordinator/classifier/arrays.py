@@ -1,5 +1,6 @@
 """Sets of bits as arrays, and sums over them that cost only as much as the bits at 1."""
 
+import contextlib
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +25,8 @@ def as_bits(
     except ValueError:
         raise InputError(f"{name} has rows of different lengths. Give each every bit.") from None
     if matrix.ndim != 2 or width not in (None, matrix.shape[1]):
-        raise InputError(f"{name} has the shape {matrix.shape}. Give (rows, {width or 'bits'}).")
+        fix = f"Give (rows, {width or 'bits'}), also for a single row."
+        raise InputError(f"{name} has the shape {matrix.shape}. {fix}")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values that are not numbers. Use 0 and 1.")
     if known is not None and len(known) != len(matrix):
@@ -35,6 +37,15 @@ def as_bits(
         if len(odd):
             raise InputError(f"{name} holds {odd[0]}. Use only 0 and 1.")
     return bits
+
+
+def missing(values: ArrayLike) -> Bools | None:
+    """Where a caller's matrix has NaN or None, as a data frame has for an empty cell, if at all."""
+    with contextlib.suppress(TypeError, ValueError):
+        matrix = np.asarray(values)
+        if matrix.dtype.kind in "fO" and (gaps := np.isnan(matrix.astype(np.float64))).any():
+            return np.asarray(gaps)
+    return None
 
 
 def from_masks(masks: Sequence[int], width: int) -> Bools:

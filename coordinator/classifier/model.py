@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coordinator.classifier import default, paper
-from coordinator.classifier.arrays import Bools, Floats, as_bits, from_masks
+from coordinator.classifier.arrays import Bools, Floats, as_bits, from_masks, missing
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decider, Decision, Evidence
 from coordinator.classifier.exact import Exact
@@ -78,10 +78,18 @@ class Classifier:
         return cls(*Recipe.load(Path(path)))
 
     def save(self, path: Path | str) -> None:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         self.recipe.save(self._layers, Path(path))
 
+    def __repr__(self) -> str:
+        size = f"{self._codebook.failures} failures, {self._codebook.bits} bits"
+        return f"<Classifier: {self.recipe.settings.mode}, {size}>"
+
     def predict(self, bits: ArrayLike, known: ArrayLike | None = None) -> Bools:
-        """Which failures each vector shows: (vectors, bits) in, (vectors, failures) out."""
+        """Which failures each vector shows: (vectors, bits) in, (vectors, failures) out.
+
+        Without `known`, a bit that is NaN or None is unknown.
+        """
         ones, told = self._checked(bits, known)
         return self._named(self._split(ones, told), len(ones))
 
@@ -105,6 +113,8 @@ class Classifier:
     def _checked(self, bits: ArrayLike, known: ArrayLike | None) -> tuple[Bools, Bools]:
         width = self._codebook.bits
         told = None if known is None else as_bits(known, "known", width)
+        if told is None and (gaps := missing(bits)) is not None:
+            bits, told = np.where(gaps, 0, np.asarray(bits, np.float64)), ~gaps
         ones = as_bits(bits, "bits", width, told)
         return ones, np.broadcast_to(np.ones(width, np.bool_), ones.shape) if told is None else told
 

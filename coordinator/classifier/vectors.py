@@ -60,8 +60,9 @@ def kind_of(federation: Federation, kind: str | None, scope: str | None) -> str 
         require("scope", scope, federation.scopes)
     if not kind:
         return federation.scopes[scope].kind if scope else None
-    kinds = {scope.kind for scope in federation.scopes.values()}
-    kinds.update(failure.kind for failure in federation.failures.values())
+    kinds = {failure.kind for failure in federation.failures.values()}
+    if keyword(kind) not in kinds:
+        kinds.update(scope.kind for scope in federation.scopes.values())
     return require("kind", keyword(kind), sorted(filter(None, kinds)))
 
 

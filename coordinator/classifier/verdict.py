@@ -1,5 +1,6 @@
 """The whole answer for one vector: what is named, on which bits, and what came second."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from coordinator.classifier.arrays import from_masks
 from coordinator.classifier.namer import Ignored, Namer, Naming
+from coordinator.classifier.vectors import Vector
 from coordinator.federation import Failure, Layout, Signature
 
 
@@ -75,12 +77,17 @@ def judge(
     return _verdict(namer, namer.name(ones, known, kind, ignored), ones, known, kind, ignored)
 
 
-def judge_all(
-    namer: Namer, vectors: Sequence[tuple[int, int]], kind: str | None = None
-) -> Iterator[Verdict]:
-    """`judge` for many pairs of `ones` and `known`."""
-    for namings, (ones, known) in zip(namer.name_all(vectors, kind), vectors, strict=True):
-        yield _verdict(namer, namings, ones, known, kind, ())
+def judge_all(namer: Namer, vectors: Sequence[Vector]) -> list[Verdict]:
+    """`judge` for many vectors, several times faster."""
+    by_kind: dict[str | None, set[tuple[int, int]]] = defaultdict(set)
+    for ones, known, kind, _ in vectors:
+        by_kind[kind].add((ones, known))
+    verdicts = {}
+    for kind, distinct in by_kind.items():
+        pairs = list(distinct)
+        for namings, (ones, known) in zip(namer.name_all(pairs, kind), pairs, strict=True):
+            verdicts[ones, known, kind] = _verdict(namer, namings, ones, known, kind, ())
+    return [verdicts[vector[:3]] for vector in vectors]
 
 
 def _verdict(

@@ -10,6 +10,7 @@ from coordinator.commands.options import HERE, FederationOption
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 from corrobit.errors import InputError
 
+_AT_ONCE = 10_000
 _COLUMNS = ["failure", "match", "confidence", "seen", "missing", "unknown", "unexplained"]
 
 
@@ -33,7 +34,7 @@ def classify(
     from coordinator.classifier import vectors
     from coordinator.classifier.namer import Namer, models_of
     from coordinator.classifier.progress import bars
-    from coordinator.classifier.verdict import Verdict, judge_all
+    from coordinator.classifier.verdict import judge_all
     from coordinator.federation import Federation
 
     if bool(bits) == bool(csv) or (csv and unknown):
@@ -45,18 +46,16 @@ def classify(
     else:
         given = [vectors.from_words(layout, bits or (), unknown or ())._replace(kind=kind)]
 
-    verdicts: dict[tuple[int, int, str | None], Verdict] = {}
+    answers = []
     with bars() as progress:
         namer = Namer.for_federation(federation, models_of(federation), progress=progress)
-        distinct = {vector[:3] for vector in given}
-        for kind in {vector.kind for vector in given}:
-            pairs = [(ones, known) for ones, known, its_kind in distinct if its_kind == kind]
-            for pair, verdict in zip(pairs, judge_all(namer, pairs, kind), strict=True):
-                verdicts[*pair, kind] = verdict
-                if len(distinct) > 10_000:
-                    progress("classifying", len(verdicts), len(distinct))
+        for at in range(0, len(given), _AT_ONCE):
+            part = given[at : at + _AT_ONCE]
+            for vector, verdict in zip(part, judge_all(namer, part), strict=True):
+                answers.append((vector.label, verdict.describe(layout)))
+            if len(given) > _AT_ONCE:
+                progress("classifying", len(answers), len(given))
 
-    answers = [(vector.label, verdicts[vector[:3]].describe(layout)) for vector in given]
     if as_json:
         for label, answer in answers:
             print_json({"id": label} | answer if csv else answer)

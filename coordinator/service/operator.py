@@ -2,18 +2,20 @@
 
 import asyncio
 
-from coordinator.classifier.namer import Namer
-from coordinator.classifier.verdict import judge
+from coordinator.classifier.vectors import Vector, kind_of
+from coordinator.classifier.verdict import Verdict, judge_all
 from coordinator.engine import Engine
 from coordinator.federation import Layout
 from coordinator.service.callers import Context, invalid
 from coordinator.service.calls import Call
 from corrobit.bits import unpack
+from corrobit.errors import InputError
 from corrobit.text import suggest
 from corrobit.v1 import operator_pb2 as pb
 from corrobit.v1 import operator_pb2_grpc
 
 MAX_VECTORS = 1000
+_AT_ONCE = 32
 
 
 class Operator(operator_pb2_grpc.OperatorServicer):
@@ -25,15 +27,24 @@ class Operator(operator_pb2_grpc.OperatorServicer):
         if len(request.vectors) > MAX_VECTORS:
             raise invalid(f"A request takes at most {MAX_VECTORS:,} vectors. Split it.")
         namer, response = self._engine.state.namer, pb.ClassifyResponse()
-        for vector in request.vectors:
-            response.verdicts.append(_verdict(namer, vector))
+        layout, vectors = namer.federation.layout, request.vectors
+        try:
+            kinds = {
+                kind: kind_of(namer.federation, kind[:64], None)
+                for kind in {it.kind for it in vectors}
+            }
+        except InputError as error:
+            raise invalid(str(error)) from None
+        for at in range(0, len(vectors), _AT_ONCE):
+            part = [
+                Vector(*_join(it, layout), kinds[it.kind]) for it in vectors[at : at + _AT_ONCE]
+            ]
+            response.verdicts.extend(_encoded(it, layout) for it in judge_all(namer, part))
             await asyncio.sleep(0)  # Live evidence goes first.
         return response
 
 
-def _verdict(namer: Namer, vector: pb.Vector) -> pb.Verdict:
-    layout = namer.federation.layout
-    verdict = judge(namer, *_join(vector, layout), vector.kind.lower() or None)
+def _encoded(verdict: Verdict, layout: Layout) -> pb.Verdict:
     failures = [
         pb.NamedFailure(
             **named.match.describe(layout), exact=named.match.exact, confidence=named.confidence

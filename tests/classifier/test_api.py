@@ -154,6 +154,8 @@ def test_it_takes_values_as_numpy_and_data_frames_hold_them():
     assert (model.predict_masks(np.array([0b000111, 0b111000])) == np.eye(2)).all()
     gappy = np.array([[1, 1, np.nan, 0, 0, np.nan]])
     assert model.predict(gappy, ~np.isnan(gappy)).tolist() == [[True, False]]
+    for empty in gappy, [[1, 1, None, 0, 0, None]]:
+        assert (model.probabilities(empty) == model.probabilities(gappy, ~np.isnan(gappy))).all()
     with pytest.raises(InputError, match="holds nan"):
         model.predict(gappy, [[1, 1, 0, 1, 1, 1]])
     with pytest.raises(InputError, match="seed is None"):

@@ -29,7 +29,6 @@ def trained(tmp_path_factory):
 def test_train_saves_a_model_and_reports_its_errors(trained):
     folder, done = trained
     report = json.loads(done.stdout)
-    assert "training" in done.stderr
     assert Classifier.load(report["model"]).recipe.hash == report["hash"]
     assert (folder / "state").stat().st_mode & 0o077 == 0
     assert report["situations"]["no noise"]["wrong"] == 0

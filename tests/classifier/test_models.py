@@ -11,8 +11,11 @@ import torch
 from coordinator import Classifier, PaperSettings, Rates
 from coordinator.classifier import recipe
 from coordinator.classifier.descent import Descent
+from coordinator.classifier.head import Head
 from coordinator.classifier.namer import Namer
+from coordinator.classifier.progress import bars
 from corrobit.errors import InputError
+from corrobit.pace import Pace
 from tests.classifier.federations import federation, named
 
 SIGNATURES = [[1, 1, 1, 0, 0], [0, 0, 1, 1, 1]]
@@ -87,11 +90,11 @@ def test_other_files_and_formats_are_refused(tmp_path, monkeypatch):
         Classifier.load(tmp_path / "old")
 
 
-def test_serving_needs_no_torch(tmp_path):
-    Classifier.train(SIGNATURES).save(tmp_path / "model")
+def test_training_and_serving_need_no_torch(tmp_path):
     script = (
         "import sys, coordinator\n"
-        "print(coordinator.Classifier.load('model').predict([[1, 1, 0, 0, 0]]).tolist())\n"
+        f"coordinator.Classifier.train({np.array(SIGNATURES).tolist()}).save('new/model')\n"
+        "print(coordinator.Classifier.load('new/model').predict([[1, 1, 0, 0, 0]]).tolist())\n"
         "print('torch' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
@@ -100,8 +103,19 @@ def test_serving_needs_no_torch(tmp_path):
 
 def test_training_leaves_torch_as_it_found_it():
     before = torch.get_num_threads(), torch.get_rng_state().tolist()
-    Classifier.train(SIGNATURES)
+    Classifier.train(SIGNATURES, paper=PaperSettings(samples=100, epochs=1))
     assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
+
+
+def test_the_head_learns_what_torch_would():
+    head, descent = (it([4, 6, 5, 2], np.random.default_rng(0)) for it in (Head, Descent))
+    random = np.random.default_rng(1)
+    for _ in range(30):
+        inputs = random.normal(size=(64, 4)).astype("f")
+        for learner in head, descent:
+            learner.step(inputs, (inputs[:, 0] > inputs[:, 1]).astype(int), 0.01)
+    for ours, reference in zip(sum(head.layers, ()), sum(descent.layers(), ()), strict=True):
+        assert ours == pytest.approx(reference, abs=1e-4)
 
 
 def test_descent_is_adam():
@@ -118,3 +132,12 @@ def test_descent_is_adam():
         adam.step()
     for ours, reference in zip([it for ab in descent.layers() for it in ab], theirs, strict=True):
         assert ours == pytest.approx(reference.detach().numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_only_long_training_shows_progress(monkeypatch, capsys, is_long):
+    monkeypatch.setattr(Pace, "is_due", lambda _: is_long)
+    with bars() as progress:
+        Classifier.train(SIGNATURES, progress=progress)
+    printed = capsys.readouterr()
+    assert not printed.out and ("training" in printed.err) == is_long

@@ -8,6 +8,7 @@ import pytest
 
 from coordinator import Classifier
 from coordinator.classifier.namer import Namer, recipe_of
+from coordinator.classifier.vectors import Vector
 from coordinator.classifier.verdict import judge, judge_all
 from corrobit.bits import numbers_in
 from tests.classifier.federations import federation, masks, named
@@ -189,4 +190,6 @@ def test_a_batch_gets_the_answers_of_its_vectors(metro):
         return [it.match for it in verdict.named], verdict.unexplained, verdict.runner_up
 
     singly = [plain(judge(metro, ones, known, "span")) for ones, known in vectors]
-    assert [plain(verdict) for verdict in judge_all(metro, vectors, "span")] == singly
+    assert [
+        plain(verdict) for verdict in judge_all(metro, [Vector(*it, "span") for it in vectors])
+    ] == singly

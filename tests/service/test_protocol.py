@@ -131,6 +131,20 @@ def test_classify_answers_the_operator_alone(running):
         classify("operator", power=b"\4")
 
 
+def test_classify_answers_a_batch_in_order_and_refuses_a_mistyped_kind(running):
+    def named(kinds):
+        bits = {"router": operator_pb2.VendorBits(ones=b"\3")}
+        vectors = [operator_pb2.Vector(vendors=bits, kind=kind) for kind in kinds]
+        with running.channel("operator") as channel:
+            call = operator_pb2_grpc.OperatorStub(channel).Classify
+            verdicts = call(operator_pb2.ClassifyRequest(vectors=vectors)).verdicts
+        return [len(it.failures) for it in verdicts]
+
+    assert named([" Span", "site", ""] * 30) == [1, 0, 1] * 30
+    with pytest.raises(grpc.RpcError, match='Did you mean "span"'):
+        named(["spam"])
+
+
 def test_health_and_metrics_are_open_but_the_api_takes_a_token(running):
     with running.channel("power") as channel:
         answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
