@@ -1,8 +1,12 @@
 """A folder that holds a whole federation: `federation.yaml` and each vendor's `VENDOR.yaml`."""
 
 import logging
+import os
+from functools import cached_property
 from pathlib import Path
 
+from coordinator.classifier.namer import Namer, models_of
+from coordinator.classifier.progress import bars
 from coordinator.engine.intake import SetAside
 from coordinator.federation import Federation
 from coordinator.federation.model import FILE_NAME, file_in
@@ -10,6 +14,7 @@ from corrobit.config import keyword
 from corrobit.errors import InputError
 from corrobit.text import require, suggest
 from simulations.examples import EXAMPLES
+from vendor_node.inventory import Inventory
 from vendor_node.settings import NodeSettings
 
 log = logging.getLogger(__name__)
@@ -35,6 +40,18 @@ class Folder:
                 if settings.vendor.lower() != vendor:
                     raise InputError(f'is for "{settings.vendor}". Write vendor: {vendor}', file)
                 settings.check_width(width)
+
+    @cached_property
+    def inventories(self) -> dict[str, Inventory]:
+        return {vendor: settings.read_inventory() for vendor, settings in self.nodes.items()}
+
+    @cached_property
+    def namer(self) -> Namer:
+        """It shares the models of `corrobit train` and `serve`, but makes no folder for them."""
+        models = models_of(self.federation)
+        with bars() as progress:
+            kept = models if os.access(models, os.W_OK) else None
+            return Namer.for_federation(self.federation, kept, progress=progress)
 
     def vendor(self, written: str) -> str:
         """The vendor that a person named, which must have a node."""

@@ -31,8 +31,6 @@ def replay(
     journal: Callable[[entries.Entry], None] | None = None,
 ) -> list[Summary]:
     """Every incident as it ended. `now` decides the year of a stamp that has none."""
-    world = World(folder.federation)
-    world.journal = journal
     monitors = {vendor: Monitor(settings) for vendor, settings in folder.nodes.items()}
     streams = {
         vendor: play(monitor, logs.get(vendor, ()), readings.get(vendor, ()), now)
@@ -40,6 +38,8 @@ def replay(
     }
     # Every node is up from the earliest line of any log, so that its quiet bits are 0 throughout.
     openings = {vendor: next(stream) for vendor, stream in streams.items()}
+    world = World(folder.federation, folder.namer)
+    world.journal = journal
     start = min((moment for moment, _ in openings.values()), default=0)
     for vendor, (_, changes) in openings.items():
         world.send(vendor, changes, start)

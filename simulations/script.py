@@ -14,7 +14,7 @@ from coordinator.federation.file import FailureEntry
 from corrobit.bits import NO_KNOWN_FAILURE, Change, Result, Value, mask_of
 from corrobit.config import explain
 from corrobit.errors import InputError
-from corrobit.text import suggest
+from corrobit.text import require
 from corrobit.times import parse_duration, parse_time
 from simulations.world import World
 
@@ -113,8 +113,7 @@ class Federation:
         scopes = self._federation.scopes
         if scope is None and len(scopes) > 1:
             raise InputError("This federation has several scopes. Say where with scope=.")
-        if (scope := next(iter(scopes)) if scope is None else str(scope)) not in scopes:
-            raise InputError(f'"{scope}" is no scope. {suggest(scope, scopes)}')
+        scope = next(iter(scopes)) if scope is None else require("scope", str(scope), scopes)
         shown = {} if data is _NOTHING else dict.fromkeys(self._vendors, data)
         shown |= {self._vendor(name): it for name, it in (private or {}).items()}
         # All detectors run first, so that one that raises leaves the federation as it was.
@@ -151,9 +150,7 @@ class Federation:
         return self._world.incidents()
 
     def _vendor(self, name: str) -> str:
-        if name.lower() not in self._vendors:
-            raise InputError(f'"{name}" is no vendor. {suggest(name, self._vendors)}')
-        return name.lower()
+        return require("vendor", name.lower(), self._vendors)
 
     def _detect(self, name: str, data: Any) -> list[Value]:
         detect, width = self._vendors[name].detect, self._federation.layout.widths[name]
@@ -164,6 +161,15 @@ class Federation:
         if len(bits) > width:
             raise InputError(
                 f"{name} gave {len(bits)} bits, but has {width}. Use Vendor(..., bits={len(bits)})."
+            )
+        if (
+            width > 1
+            and self._vendors[name].bits is None
+            and not isinstance(answer, Iterable | None)
+        ):
+            raise InputError(
+                f"{name} gave one bit, but has {width}, so {name}.1 could never be 1. "
+                "Give a list of bits, or correct the signatures."
             )
         if odd := [bit for bit in bits if getattr(bit, "ndim", 0) or bit not in (None, 0, 1)]:
             raise InputError(f"{name} gave {odd[0]!r:.40} for a bit. Give True, False or None.")

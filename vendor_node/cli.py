@@ -1,7 +1,5 @@
 """The `corrobit-node` command."""
 
-import gc
-
 from corrobit import cli, schemas
 from vendor_node.commands import (
     advise,
@@ -49,6 +47,4 @@ app.add_typer(federate.federate, name="federate")
 
 
 def main() -> None:
-    # A node makes millions of short-lived tuples, and few cycles to look for.
-    gc.set_threshold(200_000)
     cli.run(app)

@@ -4,6 +4,7 @@ docs/commands.md states the conventions, and tests/common/test_conventions.py ho
 command's module imports what it needs inside the command, so that `--help` stays quick.
 """
 
+import gc
 import json
 import logging
 import os
@@ -42,6 +43,7 @@ _EXTRAS = {
     "onnxruntime": "onnx",
     "psycopg": "postgres",
     "sklearn": "learned",
+    "torch": "language",
     "transformers": "language",
 }
 _LOG_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
@@ -76,6 +78,8 @@ def run(app: typer.Typer) -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Looking for pydantic's plugins slows every start, and one could export what it validates.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Commands make millions of short-lived tuples, and few cycles to look for.
+    gc.set_threshold(200_000)
     try:
         sys.exit(app(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

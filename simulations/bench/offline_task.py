@@ -59,7 +59,8 @@ class Workload:
             for id, (name, bits) in enumerate(self.signatures.items(), 1)
         }
         vendors = {vendor: {"bits": self._width} for vendor in VENDORS}
-        files: dict[str, Any] = {"federation": dict(name="n", vendors=vendors, failures=failures)}
+        federation = {"name": "generated", "vendors": vendors, "failures": failures}
+        files: dict[str, Any] = {"federation": federation}
         detectors = {
             f"d{bit}": {"bit": bit, "log": f"ALARM-{bit} raised", "clear": f"ALARM-{bit} cleared"}
             for bit in range(self._width)

@@ -82,7 +82,6 @@ def scenarios(
     as_json: JsonFlag = False,
 ) -> None:
     """Check that each scenario gives the pages that it lists. Exits with 1 if any does not."""
-    from coordinator.classifier.namer import Namer
     from simulations.folder import Folder
     from simulations.scenarios.file import read_scenarios
     from simulations.scenarios.stage import perform
@@ -90,10 +89,9 @@ def scenarios(
     folder = Folder(path)
     cases = cases or folder.path / "scenarios.jsonl"
     numbered, passed = read_scenarios(cases), 0
-    namer = Namer.for_federation(folder.federation)
     for line, scenario in numbered:
         try:
-            outcome = perform(scenario, folder, namer)
+            outcome = perform(scenario, folder)
         except InputError as error:
             raise InputError(str(error), cases, line) from None
         passed += outcome.passed

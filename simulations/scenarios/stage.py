@@ -5,16 +5,16 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from coordinator.classifier.namer import Namer
 from coordinator.engine import Summary, entries
 from corrobit.errors import InputError
 from corrobit.text import require
 from corrobit.times import parse_duration, parse_time
 from simulations.folder import Folder
 from simulations.scenarios.file import Page, Scenario, Step
+from simulations.scenarios.reach import inventories_for, show
 from simulations.world import World
+from vendor_node.inventory import Inventory
 from vendor_node.monitor import Monitor
-from vendor_node.observations import Reading
 
 _BY = "scenario"
 _ACTIONS = (
@@ -34,13 +34,13 @@ class Outcome:
         return not self.missing and not self.unexpected
 
 
-def perform(scenario: Scenario, folder: Folder, namer: Namer) -> Outcome:
+def perform(scenario: Scenario, folder: Folder) -> Outcome:
     federation = folder.federation
     for page in scenario.pages:
         require("failure", page.failure, federation.failures)
         require("scope", page.scope, federation.scopes)
-    stage = _Stage(folder, namer)
     steps = sorted(scenario.events, key=lambda step: step.arrives_s)
+    stage = _Stage(folder, inventories_for(steps, folder))
     start = parse_time(scenario.start) if scenario.start else stage.infer_start(steps)
     stage.open(start + min([0, *(step.arrives_s for step in steps)]))
     for step in steps:
@@ -51,10 +51,13 @@ def perform(scenario: Scenario, folder: Folder, namer: Namer) -> Outcome:
 
 
 class _Stage:
-    def __init__(self, folder: Folder, namer: Namer):
+    def __init__(self, folder: Folder, inventories: dict[str, Inventory]):
         self._folder = folder
-        self.world = World(folder.federation, namer)
-        self._monitors = {vendor: Monitor(settings) for vendor, settings in folder.nodes.items()}
+        self.world = World(folder.federation, folder.namer)
+        self._monitors = {
+            vendor: Monitor(settings, inventory=inventories[vendor])
+            for vendor, settings in folder.nodes.items()
+        }
         self._silent: set[str] = set()
 
     def infer_start(self, steps: list[Step]) -> float:
@@ -90,11 +93,7 @@ class _Stage:
             self._act(step.action, now)
             return
         vendor = self._folder.vendor(step.vendor or "")
-        if it := step.reading:
-            reading = Reading(now, it.device, it.component, it.metric, it.value)
-            self._monitors[vendor].readings("readings", [reading], now)
-        else:
-            self._monitors[vendor].lines("lines", f"{step.line}\n".encode(), now)
+        show(self._monitors[vendor], step, now)
         self._send(vendor, now)
 
     def report(self, name: str) -> None:

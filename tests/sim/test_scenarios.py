@@ -4,7 +4,9 @@ import pytest
 
 from corrobit.errors import InputError
 from simulations.examples import EXAMPLES
-from simulations.scenarios.file import read_scenarios
+from simulations.folder import Folder
+from simulations.scenarios import stage
+from simulations.scenarios.file import Scenario, read_scenarios
 from tests.support import run
 
 RING = EXAMPLES / "metro-ring"
@@ -67,3 +69,37 @@ def test_the_manuals_scenario_passes_as_written_and_a_mistyped_device_is_named(t
     done = run("corrobit-sim", "scenarios", RING, tmp_path / "cases", code=1)
     assert "1 of 2 passed" in done.stdout
     assert "s10-pw1" in done.stderr
+
+
+def test_a_scenario_on_the_scopes_that_it_reaches_is_the_same_as_on_all(monkeypatch):
+    folder = Folder(RING)
+    scenarios = [it for _, it in read_scenarios(RING / "scenarios.jsonl")]
+    reached = stage.inventories_for(scenarios[0].events, folder)
+    assert 0 < len(reached["router"].devices_at) < 5 < len(folder.inventories["router"].devices_at)
+
+    def incidents():
+        return [
+            [
+                it | {"id": 0, "cause": bool(it["cause"])}
+                for it in stage.perform(scenario, folder).incidents
+            ]
+            for scenario in scenarios
+        ]
+
+    narrow = incidents()
+    monkeypatch.setattr(stage, "inventories_for", lambda *_: folder.inventories)
+    assert narrow == incidents()
+
+
+@pytest.mark.parametrize(
+    "detectors",
+    ["{d: {bit: 0, expect: alive, every: 1m}}", "{d: {bit: 0, not: up}, up: {log: up}}"],
+)
+def test_a_scope_that_no_event_names_can_still_page(tmp_path, detectors):
+    failures = "{gone: {id: 1, signatures: {present: a.0}}}"
+    federation = f"{{name: n, vendors: {{a: {{bits: 1}}}}, scopes: [s], failures: {failures}}}"
+    (tmp_path / "federation.yaml").write_text(federation)
+    (tmp_path / "a.yaml").write_text(f"{{vendor: a, inventory: a.csv, detectors: {detectors}}}")
+    (tmp_path / "a.csv").write_text("device,scope\nr1,s\n")
+    scenario = Scenario(name="quiet", events=(), pages=[{"failure": "gone", "scope": "s"}])
+    assert stage.perform(scenario, Folder(tmp_path)).passed

@@ -90,6 +90,7 @@ def test_scopes_are_read_as_the_table_would_be():
         (lambda: Federation({"a": bool}, {"f": ["a.0"]}, []), "no scope"),
         (lambda: Federation({"a": bool}, {"f": ["a.0"]}, [Scope("x", None, ("y",))]), "not listed"),
         (lambda: Federation({"a": [np.ones]}, {"f": ["a.0"]}).observe(2), "for a bit"),
+        (lambda: Federation({"a": bool}, {"f": ["a.1"]}).observe(1), "a.1 could never be 1"),
     ],
 )
 def test_a_slip_in_a_script_is_named(make, words):

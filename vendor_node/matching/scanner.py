@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from vendor_node.counters import Counters
@@ -29,12 +30,15 @@ _LAST_REPEATED = "last message repeated "
 _TIMES = re.compile(rb"last message repeated (\d{1,9}) times?\W{0,5}$")
 _LOOK_BACK_BYTES = 65536
 
+# It holds no state, and each of a file's scenarios starts a new monitor.
+_prefilter = lru_cache(maxsize=16)(Prefilter)
+
 
 class Scanner:
     def __init__(self, patterns: Sequence[str], parser: Parser, counters: Counters):
         self._parser, self._counters = parser, counters
         self._patterns = [*patterns, _LAST_REPEATED]
-        self.prefilter = Prefilter(self._patterns)
+        self.prefilter = _prefilter(tuple(self._patterns))
         self._matchers = [_matcher(pattern) for pattern in self._patterns]
         self._tails: dict[str, bytes] = {}
 
