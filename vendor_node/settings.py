@@ -95,6 +95,7 @@ class NodeSettings(Model):
     """After loading, this also holds what is used of each pack, as `PACK/NAME`."""
     revisions: dict[Bit, Annotated[int, Field(ge=0, lt=2**32)]] = Field(default_factory=dict)
     decode: dict[Annotated[int, Field(ge=0)], DecodeEntry] = Field(default_factory=dict)
+    history: RelativePath | None = None
     fragments: FragmentEntries = Field(default_factory=dict)
     actions: Annotated[tuple[ActionEntry, ...], OneOrMore] = ()
     metrics: HostPort | None = None

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from tests.advice.conftest import HISTORY
 from tests.live_node.rig import append
 
 ROOT = Path(__file__).parents[2]
@@ -55,12 +56,18 @@ def test_it_runs_a_node_without_the_coordinators_libraries(python, new_node):
     probe = f"from importlib.util import find_spec; assert not any(map(find_spec, {absent}))"
     subprocess.run([python, "-I", "-c", probe], check=True)
 
-    node = new_node()
+    node = new_node(history="cases.csv")
+    append(node.folder / "cases.csv", HISTORY)
     node.write(sources=[*node.settings["sources"], {"readings": "optics.csv"}])
     append(node.folder / "optics.csv", "time,device,rx_dbm\n")
     node.command_line[:1] = [python, "-I", "-m", "vendor_node"]
     node.connect().syslog("RAISE LOS port=p0")
     assert node.results(1)[0]["meaning"] == "Fibre cut"
+    assert node.results(1)[0]["advice"]["steps"]
+    advise = [python, "-I", "-m", "vendor_node", "advise", node.file]
+    assert b"LESE_3" in subprocess.check_output([*advise, "--evaluate"])
+    refusal = subprocess.run([*advise, "--evaluate", "--base", "."], capture_output=True).stderr
+    assert b"[language]" in refusal
 
     node.reload(sources=[{"traps": "udp://127.0.0.1:0", "community": "lab"}])
     assert "pip install './packaging/node[snmp]'" in node.status()["reload_error"]

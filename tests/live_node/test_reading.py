@@ -135,4 +135,4 @@ def test_status_says_which_bits_wait_for_a_metric_that_never_comes(new_node):
     node.until(lambda: len(node.status()["starved"]) == 1)
     [line] = [it for it in node.command("status").stdout.splitlines() if "no reading" in it]
     assert line.split()[:2] == ["2", "hot"]
-    assert 'no reading of "temprature" has come. Did you mean "temperature"?' in line
+    assert 'no reading of "temprature" has come. Check its spelling' in line

@@ -36,10 +36,14 @@ class Tap(socketserver.ThreadingTCPServer):
             relay(node, coordinator, self.recorded)
 
 
-def test_no_marker_in_a_vendors_logs_hosts_detectors_or_decode_table_leaves(rig):
+def test_no_marker_in_a_vendors_logs_hosts_detectors_decode_table_history_or_advice_leaves(rig):
     rig.serve("--plaintext")
     (rig.folder / f"{MARKER}.csv").write_text(
         f"device,component,scope\n{MARKER}-host,{MARKER}-port,{SPAN}\n"
+    )
+    (rig.folder / f"{MARKER}-cases.csv").write_text(
+        "case,description,step,technique,equipment\n"
+        f"{MARKER}-1,{MARKER} meaning,{MARKER} step,{MARKER} technique,{MARKER} equipment\n"
     )
     pattern = f"{MARKER} %s (?P<component>\\S+)"
     with Tap(rig.address) as tap:
@@ -48,6 +52,7 @@ def test_no_marker_in_a_vendors_logs_hosts_detectors_or_decode_table_leaves(rig)
             options=["--plaintext"],
             coordinator=f"127.0.0.1:{tap.server_address[1]}",
             inventory=f"{MARKER}.csv",
+            history=f"{MARKER}-cases.csv",
             detectors={
                 f"{MARKER}-link": {"bit": 0, "log": pattern % "link"},
                 f"{MARKER}-bgp": {"bit": 1, "log": pattern % "bgp"},
@@ -69,6 +74,7 @@ def test_no_marker_in_a_vendors_logs_hosts_detectors_or_decode_table_leaves(rig)
         tap.shutdown()
 
     assert result[0]["meaning"] == f"{MARKER} meaning"
+    assert result[0]["advice"]["steps"][0]["equipment"] == f"{MARKER} equipment"
     places = {
         "wire": bytes(tap.recorded),
         "store": b"".join(state),

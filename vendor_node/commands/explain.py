@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from corrobit.cli import JsonFlag, print_json, print_table, printable
-from corrobit.errors import InputError
 from vendor_node.commands.options import NodeFile
 
 
@@ -23,15 +22,7 @@ def explain(
     from vendor_node.live.state import State
 
     with State.read(control.state_of(node_file)) as state:
-        book = Book(state)
-        matching = [incident] if book.latest(incident) else book.starting_with(incident)
-        if len(matching) != 1:
-            raise InputError(
-                f'"{incident}" starts {len(matching)} incidents. Give more of the id.'
-                if matching
-                else f'this node has had no result for "{incident}". `status` lists open incidents.'
-            )
-        entries = book.entries(matching[0])
+        entries = Book(state).entries(incident)
     results = [{"time": format_time(it.time)} | asdict(it.notice) for it in entries]
     distinct = {tuple(item.values()): item for entry in entries for item in entry.evidence}
     evidence = [

@@ -7,7 +7,7 @@ from corrobit.cli import JsonFlag, print_json, print_table, printable
 from vendor_node.commands.options import NodeFile
 
 if TYPE_CHECKING:
-    from vendor_node.live.status import SourceStatus, Status
+    from vendor_node.live.status import SourceStatus, Starved, Status
 
 _ROWS_SHOWN = 20
 
@@ -30,6 +30,7 @@ def status(node_file: NodeFile, as_json: JsonFlag = False) -> None:
         (it["device"] or None, it["component"] or None, it["count"]) for it in found["missing"]
     ]
     _section(["not in the inventory", "component", "seen"], missing)
+    _section(["unknown bits", "detector", "why"], [*map(_starved, found["starved"])])
     ones = [(scope, " ".join(map(str, bits))) for scope, bits in found["ones"].items()]
     _section(["scope", "bits at 1"], ones)
     columns = ["incident", "scope", "failure", "meaning"]
@@ -50,6 +51,8 @@ def _summary(found: "Status") -> list[tuple[str, str]]:
         ("actions", ", ".join(f"{count:,} {how}" for how, count in found["actions"].items())),
         ("metrics", found["metrics"] or "-"),
     ]
+    if problem := found["advice"]["problem"]:
+        lines.append(("advice", f"FAILED: {problem}"))
     if found["reload_error"]:
         lines.append(("reload", f"FAILED, so the old settings run: {found['reload_error']}"))
     return lines + [("refused", refusal) for refusal in link["refused"][:_ROWS_SHOWN]]
@@ -59,12 +62,18 @@ def _health(source: "SourceStatus") -> str:
     return "up" if source["up"] else f"DOWN: {source['problem']}"
 
 
+def _starved(it: "Starved") -> tuple[str | None, str, str]:
+    why = f'no reading of "{it["metric"]}" has come. Check its spelling, and its source.'
+    return " ".join(map(str, it["bits"])) or None, it["detector"], why
+
+
 def _troubles(found: "Status") -> list[tuple[str, int]]:
     from vendor_node.counters import TROUBLES
 
     counts = {meaning: found["counters"][name] for name, meaning in TROUBLES.items()}
     counts["changes dropped from the full spool"] = found["spool"]["dropped_changes"]
     counts["refusals by the coordinator"] = found["link"]["refusals"]
+    counts["results that came without advice"] = found["advice"]["missed"]
     for source in found["sources"]:
         counts |= {f"{source['name']}: {why}": count for why, count in source["lost"].items()}
     return [(meaning, count) for meaning, count in counts.items() if count]

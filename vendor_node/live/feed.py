@@ -40,6 +40,8 @@ class Feed:
         """Why each polled device, or the source itself under None, is down; None while it is up."""
         self.losses: Counter[str] = Counter()
         self.received = 0
+        self.heard: set[str] = set()
+        """Those of the `metrics` that have come."""
         self.works, self.started = asyncio.Event(), asyncio.Event()
         self._held: list[_Delivery] | None = []
 
@@ -96,11 +98,11 @@ class Feed:
 
     def readings(self, readings: Sequence[Reading]) -> None:
         if readings:
-            self.received += len(readings)
+            self._count(readings)
             self._deliver(lambda monitor, now: monitor.readings(self.name, readings, now))
 
     def old_readings(self, readings: Sequence[Reading]) -> None:
-        self.received += len(readings)
+        self._count(readings)
         self._deliver(lambda monitor, now: monitor.old_readings(self.name, readings, now))
 
     def up(self, device: str | None = None) -> None:
@@ -117,6 +119,11 @@ class Feed:
 
     async def saved(self) -> None:
         await self._keeper.saved()
+
+    def _count(self, readings: Sequence[Reading]) -> None:
+        self.received += len(readings)
+        if awaited := self.metrics - self.heard:
+            self.heard |= awaited & {name.lower() for name in {it.metric for it in readings}}
 
     def _become(self, device: str | None, problem: str | None) -> None:
         known, before = device in self.problems, self.problems.get(device)

@@ -1,12 +1,15 @@
 """All of a node's running sources, and changing them over to those of another node file."""
 
 import asyncio
+from collections import defaultdict
 from importlib.util import find_spec
 
 from corrobit.errors import InputError
+from vendor_node.detectors.base import ReadingDetector
 from vendor_node.live.feed import Feed
 from vendor_node.live.keeper import Keeper
 from vendor_node.live.lasting import LastingMonitor
+from vendor_node.live.status import Starved
 from vendor_node.live.tasks import race, stop
 from vendor_node.sources.base import Source
 
@@ -45,6 +48,23 @@ class Feeds:
 
     async def stop(self) -> None:
         await self._stop(list(self._tasks))
+
+    def starved(self) -> list[Starved]:
+        """The detectors whose bits are unknown because a metric has never come."""
+        monitor, settings = self._keeper.monitor, self._keeper.monitor.settings
+        heard = {name for feed in self.running.values() for name in feed.heard}
+        bits = defaultdict(list)
+        for bit, owner in sorted(settings.bits().items()):
+            for name in settings.behind(owner):
+                bits[name].append(bit)
+        return [
+            {"detector": name, "bits": bits[name], "metric": metric}
+            for name, it in settings.detectors.items()
+            # After a restart, a saved state stands in for readings that have yet to come.
+            if isinstance(it, ReadingDetector) and (it.inputs()[1:] or not monitor.follows(name))
+            for metric in it.inputs()
+            if metric.lower() not in heard
+        ]
 
     async def _try(self, feeds: list[Feed], monitor: LastingMonitor) -> None:
         for feed in feeds:

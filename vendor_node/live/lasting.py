@@ -37,6 +37,10 @@ class LastingMonitor(Monitor):
     def has_moved(self) -> bool:
         return bool(self._moved)
 
+    def follows(self, detector: str) -> bool:
+        """Whether a detector has the state of any component."""
+        return bool(self._tracker.watches[detector].tracks)
+
     def load(self, db: Connection, now: float) -> None:
         """Take up what was saved. All of it has then moved, so the next save replaces it."""
         if self.desk:

@@ -5,10 +5,13 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from corrobit.bits import NO_KNOWN_FAILURE, Result
+from corrobit.errors import InputError
+from vendor_node.advice.cases import Question
 from vendor_node.live.state import State
 from vendor_node.settings import DecodeEntry
 
 MAX_KEPT = 100_000
+_EVIDENCE_ASKED_ABOUT = 4000
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Notice:
     resolved: bool
     meaning: str | None
     action: str | None
+    advice: dict[str, Any] | None = None
+    """As `corrobit-node advise --json` prints it. None where none was sought or none came."""
 
     @classmethod
     def of(cls, result: Result, words: DecodeEntry | None) -> "Notice":
@@ -40,6 +45,8 @@ class Notice:
         if self.resolved:
             return f"{self.scope}: resolved: {meaning} (incident {self.incident})"
         action = f" -> {self.action}" if self.action else ""
+        if self.advice and (steps := self.advice["steps"]):
+            action += f" -> past cases: {', '.join(it['technique'] or it['step'] for it in steps)}"
         return f"{self.scope}: {meaning}{action} (rank {self.rank}, incident {self.incident})"
 
 
@@ -49,6 +56,14 @@ class Entry(NamedTuple):
     time: float
     notice: Notice
     evidence: list[dict[str, Any]]
+
+    def question(self) -> Question:
+        """What to ask of the history. "No known failure" is not a description of anything."""
+        texts = dict.fromkeys(it[key] for it in self.evidence for key in ("detector", "text"))
+        evidence = " ".join(texts)[-_EVIDENCE_ASKED_ABOUT:]
+        if self.notice.failure == NO_KNOWN_FAILURE:
+            return Question("", evidence=evidence)
+        return Question(self.notice.meaning or "", str(self.notice.failure), evidence)
 
 
 class Book:
@@ -72,16 +87,24 @@ class Book:
         row = self._db.execute(query, (incident,)).fetchone()
         return Notice(**json.loads(row[0])) if row else None
 
-    def entries(self, incident: str) -> list[Entry]:
+    def entries(self, start: str) -> list[Entry]:
+        """Those of the one incident whose id is or starts with `start`."""
+        incident = start if self.latest(start) else self._only_one_starting(start)
         query = "SELECT time, notice, evidence FROM notices WHERE incident = ? ORDER BY number"
         return [
             Entry(time, Notice(**json.loads(notice)), json.loads(evidence))
             for time, notice, evidence in self._db.execute(query, (incident,))
         ]
 
-    def starting_with(self, start: str) -> list[str]:
+    def _only_one_starting(self, start: str) -> str:
         query = "SELECT DISTINCT incident FROM notices WHERE instr(incident, ?) = 1"
-        return [incident for (incident,) in self._db.execute(query, (start,))]
+        found: list[str] = [incident for (incident,) in self._db.execute(query, (start,))]
+        if not found:
+            fix = "`status` lists open incidents."
+            raise InputError(f'this node has had no result for "{start}". {fix}')
+        if found[1:]:
+            raise InputError(f'"{start}" starts {len(found)} incidents. Give more of the id.')
+        return found[0]
 
     def open(self) -> list[Notice]:
         rows = self._db.execute("SELECT notice FROM open")

@@ -25,7 +25,8 @@ from vendor_node.live.feeds import Feeds
 from vendor_node.live.keeper import Keeper
 from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.link import Link, Route
-from vendor_node.live.notices import Book, Entry, Notice
+from vendor_node.live.notices import Notice
+from vendor_node.live.results import Results
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
 from vendor_node.live.status import Health, Status
@@ -91,14 +92,18 @@ class Runner:
         self._link = Link(route, self._spool, self, recorder.record)
         self._keeper = Keeper(state, self._spool, monitor, self._link.wake)
         self._feeds = Feeds(self._keeper)
-        self._book = Book(state)
         self._duties = Duties(state, monitor.settings.path.parent, self._crew)
-        self.cursor: int = state.get("cursor", 0)
+        self._results = Results(state, self._duties, self._crew, self._told)
+        self._book = self._results.book
         self.metrics: str | None = None
         self._started = time.time()
         self._refused: list[str] = []
-        self._refusals = self._results = self._reloads = 0
+        self._refusals = self._reloads = 0
         self._reload_error: str | None = None
+
+    @property
+    def cursor(self) -> int:
+        return self._results.cursor
 
     @property
     def _settings(self) -> NodeSettings:
@@ -106,8 +111,8 @@ class Runner:
 
     async def run(self, reloading: asyncio.Event) -> None:
         await self._feeds.switch(self._keeper.monitor)
-        self._duties.configure(self._settings.actions)
-        self._brief_desk()
+        self._configure()
+        self._crew.start(self._results.run())
         self._crew.start(self._keeper.run())
         # Start-up's objects last as long as the node: collections need not go through them.
         gc.freeze()
@@ -120,7 +125,8 @@ class Runner:
         self._keeper.save()
         deadline = time.monotonic() + _STOP_WITHIN
         while time.monotonic() < deadline:
-            if not (self._duties.busy or (self._link.address and self._spool.batches)):
+            sending = self._link.address and self._spool.batches
+            if not (sending or self._results.busy or self._duties.busy):
                 break
             await asyncio.sleep(0.01)
         self._state.commit()
@@ -130,6 +136,7 @@ class Runner:
     async def close(self) -> None:
         await self._feeds.stop()
         await self._crew.dismiss()
+        await self._results.advising.close()
 
     def welcomed(self, bits: int) -> None:
         try:
@@ -148,19 +155,9 @@ class Runner:
             self._keeper.save(snapshot=True)
 
     def received(self, results: Sequence[Result]) -> None:
-        now, news = time.time(), []
-        evidence = self._keeper.monitor.evidence_by_scope({result.scope for result in results})
-        for result in results:
-            notice = Notice.of(result, self._settings.decode.get(result.failure))
-            before = self._book.latest(result.incident)
-            if notice.is_news_after(before):
-                self._book.add(Entry(now, notice, [*map(asdict, evidence.get(result.scope, ()))]))
-                self._duties.add(notice, before, result.cursor, now)
-                news.append(notice)
-            self.cursor = result.cursor
-        self._results += len(news)
-        self._state.put("cursor", self.cursor)
-        self._state.commit()
+        self._results.take(results, self._keeper.monitor)
+
+    def _told(self, news: Sequence[Notice]) -> None:
         self._brief_desk()
         for notice in news:
             self._show(notice)
@@ -188,6 +185,11 @@ class Runner:
             raise InputError("has no `learned` detector, so it asks nothing.", self._settings.path)
         return desk
 
+    def _configure(self) -> None:
+        self._duties.configure(self._settings.actions)
+        self._results.consult(self._settings.history)
+        self._brief_desk()
+
     def _brief_desk(self) -> None:
         if desk := self._keeper.monitor.desk:
             desk.announce = self._duties.announce
@@ -205,6 +207,7 @@ class Runner:
                 {"device": device, "component": component, "count": count}
                 for (device, component), count in monitor.counters.missing.most_common()
             ],
+            "starved": self._feeds.starved(),
             "ones": {scope: numbers_in(bits) for scope, bits in ones.items()},
             "incidents": [asdict(notice) for notice in self._book.open()],
         }
@@ -225,7 +228,7 @@ class Runner:
                 "streams": link.streams,
                 "sent_bytes": link.sent_bytes,
                 "changes": self._keeper.changes,
-                "results": self._results,
+                "results": self._results.count,
                 "refusals": self._refusals,
                 "refused": self._refused,
             },
@@ -238,6 +241,10 @@ class Runner:
             "sources": [feed.status() for feed in self._feeds.running.values()],
             "counters": self._keeper.monitor.counters.totals(),
             "actions": {**self._duties.counts, "waiting": self._duties.waiting},
+            "advice": {
+                "problem": self._results.advising.problem,
+                "missed": self._results.unadvised,
+            },
             "open_incidents": self._book.count_open(),
         }
 
@@ -262,8 +269,7 @@ class Runner:
         await self._feeds.switch(monitor)
         self._link.route = route
         self._spool.limit, self._recorder.limit = settings.spool.limit, settings.spool.disclosure
-        self._duties.configure(settings.actions)
-        self._brief_desk()
+        self._configure()
         self._refused.clear()
         self._keeper.save(snapshot=self._link.address is not None)
 

@@ -31,12 +31,26 @@ class SourceStatus(TypedDict):
     devices_down: dict[str, str]
 
 
+class AdviceStatus(TypedDict):
+    problem: str | None
+    missed: int
+    """Results that went on without the advice that was sought."""
+
+
 class Missing(TypedDict):
     """Something that was heard of and that the inventory lacks."""
 
     device: str
     component: str
     count: int
+
+
+class Starved(TypedDict):
+    """A detector, a metric of its that has not come since the start, and the bits that wait."""
+
+    detector: str
+    bits: list[int]
+    metric: str
 
 
 class Health(TypedDict):
@@ -54,11 +68,13 @@ class Health(TypedDict):
     sources: list[SourceStatus]
     counters: dict[str, int]
     actions: dict[str, int]
+    advice: AdviceStatus
     open_incidents: int
 
 
 class Status(Health):
     missing: list[Missing]
+    starved: list[Starved]
     ones: dict[str, list[int]]
     """The bits at 1, by scope."""
     incidents: list[dict[str, Any]]

@@ -1,0 +1,61 @@
+"""`advise` and `record` as an engineer calls them."""
+
+import json
+
+import pytest
+
+from simulations.bench.advice import generated
+from tests.support import run
+
+
+def advise(history, *words, **options):
+    return run("corrobit-node", "advise", "--history", history, *words, **options)
+
+
+def test_it_prints_steps_and_the_cases_behind_them(history):
+    found = json.loads(advise(history, "fan stalled", "--json").stdout)
+    assert found["steps"] == [
+        {"step": "Inspection", "technique": "visual check", "equipment": "camera"},
+        {"step": "Repair", "technique": "fan swap", "equipment": "spares kit"},
+    ]
+    assert [it["case"] for it in found["cases"]] == ["T2"]
+    lines = advise(history, "LOS", "--done", "otdr trace").stdout.splitlines()
+    assert lines[1].split() == ["2", "Repair", "splice", "Fujikura"]
+    assert lines[4].startswith("RESTS ON")
+
+
+def test_a_fault_with_no_precedent_has_one_once_it_is_recorded(history):
+    assert "Nothing similar" in advise(history, "roof leaking").stdout
+    assert json.loads(advise(history, "roof leaking", "--json").stdout) == {
+        "steps": [],
+        "cases": [],
+    }
+    words = "--history", history, "Roof leaks", "--step", "Repair; seal; mastic", "--failure", "9"
+    assert "case T7" in run("corrobit-node", "record", *words).stdout
+    assert "mastic" in advise(history, "roof leaking").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "no fault is given"),
+        (["d2b1c0f86b269172"], "Put its file first"),
+        (["LOS", "--done", "splise"], 'Did you mean "splice"?'),
+        (["LOS", "--done", "test"], "may be any of"),
+        (["LOS", "--evaluate"], "takes no description"),
+    ],
+)
+def test_a_wrong_call_is_explained(history, words, message):
+    assert message in advise(history, *words, code=2).stderr
+
+
+def test_evaluation_holds_out_the_latest_cases_wherever_they_are_in_the_file(history):
+    cases = generated.generate(100, seed=3)
+    generated.write(cases[:80], history)
+    header, *rows = history.read_text().splitlines()
+    latest = [f"N{number},loss of signal,new,new,new,2026-01-01" for number in range(20)]
+    history.write_text("\n".join([header, *latest, *rows]))
+    found = json.loads(advise(history, "--evaluate", "--json").stdout)
+    assert (found["known"], found["scored"]) == (80, 20)
+    default = found["methods"]["default"]
+    assert (default["answered"], default["lese_1"], default["meteor"]) == (100, 0, 0)

@@ -1,0 +1,156 @@
+"""Finding the past cases that are most like a question.
+
+Similarity is the weight of the words in common. A word weighs more the rarer it is, and the more
+alike its cases were worked: so "urgent" comes to count for little, with no list and no training.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from vendor_node.advice.cases import Case, Question
+from vendor_node.advice.words import Vocabulary, is_filler, words_in
+
+_LEAST_SIMILARITY, _LEAST_BY_ONE_WORD = 0.15, 0.5
+# It matters more that a case has the question's words than that it has no others.
+_CASE_SHARE = 0.3
+_ONE_WORD = 1.3
+_SHORTLIST, _JUDGED = 60, 5
+_MOST_VISITS = 40_000
+_MOST_WORDS = 200
+# Past 1 case in 20, being rarer makes a word no more telling.
+_RAREST = math.log(1 + 20)
+_PAIRS, _PRIOR, _PRIOR_PAIRS, _LEAST_TELLING = 60, 0.5, 3, 0.1
+# How far a word counts as unknown when it is matched only as a slip or an abbreviation.
+_GUESSED = 0.15
+_EVIDENCE_SHARE = 0.5
+
+
+class _Term(NamedTuple):
+    weight: float
+    matches: Mapping[str, float]
+
+
+class Index:
+    """`cases` are oldest first. Of two that are equally similar, the later one comes first."""
+
+    def __init__(self, cases: Sequence[Case]):
+        self._cases = cases
+        self._texts = [words_in(case.description) for case in cases]
+        self._uses: dict[str, list[int]] = defaultdict(list)
+        for number in range(len(cases)):
+            for word in self._words(number):
+                self._uses[word].append(number)
+        self._vocabulary = Vocabulary(self._texts, self._uses)
+        self._weight, self._length = cache(self._find_weight), cache(self._find_length)
+        self._usual_agreement = self._agreement(range(len(cases)), 10 * _PAIRS)[0]
+        # Where most words occur once, as in a young history, a new one is no surprise.
+        counts = [len(numbers) for numbers in self._uses.values()]
+        surprise = 1 - counts.count(1) / (sum(counts) + 1)
+        self._unknown = self._rarity(1) * _PRIOR * math.sqrt(surprise)
+
+    def find(self, question: Question) -> list[tuple[Case, float]]:
+        """The most similar first, or nothing if even that one is not similar."""
+        terms, unknown = self._terms(question)
+        length = math.sqrt(sum(it.weight**2 for it in terms) + unknown * self._unknown**2)
+        found = []
+        for number, overlap in self._shortlist(terms):
+            asked, told = overlap / length**2, overlap / self._length(number) ** 2
+            found.append((asked ** (1 - _CASE_SHARE) * min(told, 1) ** _CASE_SHARE, number))
+        found.sort(reverse=True)
+        if not any(self._is_similar(*it, terms, question.failure) for it in found[:_JUDGED]):
+            return []
+        return [(self._cases[number], similarity) for similarity, number in found]
+
+    def _is_similar(
+        self, similarity: float, number: int, terms: Sequence[_Term], failure: str
+    ) -> bool:
+        """The same failure id is enough. One telling word in common is often chance."""
+        if failure and self._cases[number].failure == failure:
+            return True
+        words = self._words(number)
+        shared = [it.weight for it in terms if not words.isdisjoint(it.matches)]
+        by_one_word = sum(shared) < _ONE_WORD * max(shared)
+        return similarity >= (_LEAST_BY_ONE_WORD if by_one_word else _LEAST_SIMILARITY)
+
+    def _terms(self, question: Question) -> tuple[list[_Term], float]:
+        """The heaviest first, and how many of the description's words no case has."""
+        described = self._vocabulary.read(question.description)
+        unknown = sum(
+            _GUESSED if matches else 1
+            for word, matches in described.items()
+            if word not in matches and word.isalpha()
+        )
+        terms = [self._term(matches) for matches in described.values() if matches]
+        if (failure := _failure_word(question.failure)) in self._uses:
+            terms.append(self._term({failure: 1}))
+        for word, matches in self._vocabulary.read(question.evidence).items():
+            if matches and word not in described:
+                terms.append(self._term(matches, _EVIDENCE_SHARE))
+        return heapq.nlargest(_MOST_WORDS, terms, key=lambda term: term.weight), unknown
+
+    def _term(self, matches: Mapping[str, float], share: float = 1) -> _Term:
+        """A slip is rare, but says no more than the word that was meant."""
+        meant = max(matches, key=lambda word: matches[word] ** 4 * len(self._uses[word]))
+        return _Term(share * self._weight(meant), matches)
+
+    def _shortlist(self, terms: Sequence[_Term]) -> list[tuple[int, float]]:
+        """The cases that overlap most. Once the visits run out, words bring in no new case."""
+        overlaps: dict[int, float] = {}
+        visits = 0
+        for weight, matches in terms:
+            gains: dict[int, float] = {}
+            for word, surely in sorted(matches.items(), key=lambda match: match[1]):
+                gains |= dict.fromkeys(self._uses[word], surely * weight**2)
+            if visits > _MOST_VISITS:
+                if len(overlaps) > 10 * _SHORTLIST:
+                    overlaps = dict(_largest(overlaps, 10 * _SHORTLIST))
+                gains = {number: gains[number] for number in overlaps if number in gains}
+            visits += len(gains)
+            for number in gains.keys() & overlaps.keys():
+                gains[number] += overlaps[number]
+            overlaps |= gains
+        return _largest(overlaps, _SHORTLIST)
+
+    def _words(self, number: int) -> set[str]:
+        words = set(self._texts[number])
+        if failure := self._cases[number].failure:
+            words.add(_failure_word(failure))
+        return words
+
+    def _find_length(self, number: int) -> float:
+        weights = [self._weight(word) for word in self._words(number) if not is_filler(word)]
+        return math.hypot(*weights) or 1
+
+    def _find_weight(self, word: str) -> float:
+        uses, usual = self._uses[word], self._usual_agreement
+        agreement, pairs = self._agreement(uses, _PAIRS)
+        gain = (agreement - usual) / (1 - usual) if usual < 1 else _PRIOR
+        telling = (gain * pairs + _PRIOR * _PRIOR_PAIRS) / (pairs + _PRIOR_PAIRS)
+        return self._rarity(len(uses)) * max(telling, _LEAST_TELLING)
+
+    def _rarity(self, uses: int) -> float:
+        return min(math.log(1 + len(self._cases) / uses), _RAREST)
+
+    def _agreement(self, numbers: Sequence[int], most: int) -> tuple[float, int]:
+        """How alike some pairs of these cases were worked, from 0 to 1, and how many pairs."""
+        plans = [self._cases[it].plan for it in numbers[:: max(len(numbers) // most, 1)]]
+        if len(plans) < 2:
+            return 0, 0
+        likeness = sum(map(Indel.normalized_similarity, plans, plans[1:]))
+        return likeness / (len(plans) - 1), len(plans) - 1
+
+
+def _failure_word(failure: str) -> str:
+    """No typed word has a space, so none can pass for this."""
+    return f"failure {failure}"
+
+
+def _largest(overlaps: Mapping[int, float], count: int) -> list[tuple[int, float]]:
+    pairs = heapq.nlargest(count, zip(overlaps.values(), overlaps, strict=True))
+    return [(number, overlap) for overlap, number in pairs]
