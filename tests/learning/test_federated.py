@@ -20,7 +20,7 @@ from safetensors.numpy import load_file
 from corrobit.address import Address
 from corrobit.errors import InputError, UnavailableError
 from tests.learning.sites import FAILURE, METRICS, NAMES, f1_from, history_of, write_site
-from vendor_node.learning.flower import client, roster, server
+from vendor_node.learning.flower import client, roster, secure, server
 from vendor_node.learning.flower.folder import initialise
 from vendor_node.learning.flower.job import Job
 from vendor_node.learning.flower.records import arrays_in
@@ -142,10 +142,10 @@ def test_no_reading_or_name_leaves_a_site_and_no_reply_grows_with_its_rows(plain
 def test_secure_sums_give_the_same_model_and_show_no_sites_own_numbers(federate, plain):
     plain, _ = plain
     expected = load_file(plain["model"])
-    secure, grid = federate(secure=True)
-    assert secure["check"][FAILURE]["f1"] == pytest.approx(plain["check"][FAILURE]["f1"], abs=0.01)
+    masked, grid = federate(secure=True)
+    assert masked["check"][FAILURE]["f1"] == pytest.approx(plain["check"][FAILURE]["f1"], abs=0.01)
     np.testing.assert_allclose(
-        load_file(secure["model"])["0.weight"], expected["0.weight"], atol=1e-5
+        load_file(masked["model"])["0.weight"], expected["0.weight"], atol=1e-5
     )
 
     steps = [
@@ -161,6 +161,15 @@ def test_secure_sums_give_the_same_model_and_show_no_sites_own_numbers(federate,
     # Unmasked, a value would be below 2**30. Masked, it is anywhere up to 2**42.
     assert len(masked) == len(steps) // 4
     assert all(np.median(values) > 2**39 for values in masked)
+
+
+def test_masks_come_from_the_whole_seed(federate, monkeypatch):
+    # Flower's own generator gives the same masks for any order of a seed's words.
+    some, others = (secure.masks(seed, 2**42, [(4,)]) for seed in (b"aaaabbbb", b"bbbbaaaa"))
+    assert not np.array_equal(some, others)
+    monkeypatch.delattr("flwr.common.secure_aggregation.secaggplus_utils.np")
+    report, _ = federate(secure=True)
+    assert [site["missed"] for site in report["sites"].values()] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("last_heard", [2, 3, 4])

@@ -28,6 +28,7 @@ from tests.learning.sites import (
 from tests.live_node.rig import Coordinator, LiveNode, Process, append
 from tests.support import free_port, run
 from vendor_node.learning.flower.folder import initialise
+from vendor_node.learning.flower.programs import environment
 
 TRAIN = "--metric", ",".join(METRICS), "--failure", FAILURE
 
@@ -51,36 +52,38 @@ def hub(tmp_path, port):
 def start():
     with ExitStack() as running:
 
-        def process(role, folder):
-            running.callback(
-                (it := Process(folder, "corrobit-node", "federate", role, folder)).stop
-            )
+        def process(folder, *command, **options):
+            running.callback((it := Process(folder, *command, **options)).stop)
             return it.start()
 
         yield process
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(300)
 def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_it(
     hub, port, start, tmp_path
 ):
     federate("init", hub, "--address", f"localhost:{port}", "--site", "east")
     (hub / "admitted/east.pub").unlink()
-    link, sites = start("link", hub), []
+
+    def serve(role, folder):
+        return start(folder, "corrobit-node", "federate", role, folder)
+
+    link, sites = serve("link", hub), []
     for number, name in enumerate(NAMES):
         site = shutil.move(hub / "sites" / name, tmp_path / name)
         sites.append(write_site(site, number, ports=6 - number))
-        start("site", site)
     histories = [history_of(site) for site in sites]
     pooled = f1_from(histories, histories)
     best_alone = max(f1_from([history], histories) for history in histories)
 
     link.says("for north, south, west\n")
+    *_, west = [serve("site", site) for site in sites]
     # A site whose key is no longer admitted is turned away.
-    shut_out = start("site", write_site(hub / "sites/east", 0, ports=1, minutes=200))
+    shut_out = serve("site", write_site(hub / "sites/east", 0, ports=1, minutes=200))
     shut_out.says("see that the link has admitted/east.pub")
     shut_out.stop()
-    assert "SuperNode ID" not in shut_out.log
+    assert "connected" not in shut_out.log
 
     done = federate("train", hub, *TRAIN, "--rounds", 2, "--output", tmp_path / "dirty", "--json")
     report = json.loads(done.stdout)
@@ -90,6 +93,25 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     assert federated > best_alone + 0.2
     assert federated > pooled - 0.02
     assert "fitting the head" in done.stderr
+
+    assert not list(sites[2].rglob("pyproject.toml")), "a site has fetched the link's app"
+
+    # Flower's own SuperNode can take a site's place. One message shows it, and spares a minute.
+    west.stop()
+    start(
+        sites[2],
+        "flower-supernode",
+        f"--superlink=localhost:{port}",
+        f"--root-certificates={sites[2] / 'link.crt'}",
+        f"--auth-supernode-private-key={sites[2] / 'site.key'}",
+        f"--port={free_port()}",
+        f'--node-config=site="{sites[2]}"',
+        env=environment(sites[2] / "flower"),
+    )
+    unseen = federate("train", hub, *TRAIN[:3], "fibre-cut", "--output", tmp_path / "cut", code=2)
+    assert "west takes part" in unseen.stderr
+    assert 'inside a ticket for "fibre-cut"' in unseen.stderr
+    assert list(sites[2].rglob("pyproject.toml"))
 
     shutil.copy(report["model"], sites[2])
     changes = served(sites[2], tmp_path / "dirty.detector.yaml")

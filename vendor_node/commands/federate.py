@@ -41,7 +41,7 @@ def link(folder: LinkFolder) -> None:
 def site(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The site's folder.")],
 ) -> None:
-    """Run a site's SuperNode, beside its readings. It runs whatever code its link sends."""
+    """Run a site's SuperNode, beside its readings. It takes no code from its link."""
     from vendor_node.learning.flower.site import serve
 
     serve(folder)

@@ -81,7 +81,7 @@ def _step(
 
 
 def _kept(context: Context) -> tuple[float, Examples]:
-    """Each message gets a new process. The state stays at the site, and spares a parse a round."""
+    """The run's state stays at the site, and spares a parse a round."""
     if (key := f"examples-{context.run_id}") not in context.state:
         job, history = _read(context)
         examples = history.examples(job.failures, before=(cut := history.cut(job.failures)))

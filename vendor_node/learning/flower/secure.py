@@ -3,9 +3,13 @@
 Flower offers it for its older interface only, so this is the one module that speaks that.
 """
 
+import hashlib
+import math
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, cast
 
+import numpy as np
 from flwr.app import ConfigRecord, Context, Message, RecordDict
 from flwr.common import Code, FitIns, FitRes, Status, ndarrays_to_parameters, parameters_to_ndarrays
 from flwr.compat.common import recorddict_compat
@@ -16,6 +20,7 @@ from flwr.server.strategy import FedAvg
 from flwr.server.workflow import SecAggPlusWorkflow
 from flwr.server.workflow.constant import MAIN_CONFIGS_RECORD, MAIN_PARAMS_RECORD, Key
 from flwr.serverapp import Grid
+from numpy.typing import NDArray
 
 from vendor_node.learning.flower.records import record_of
 from vendor_node.learning.flower.roster import Roster
@@ -25,6 +30,22 @@ from vendor_node.learning.steps import Model
 # Steps of 2**-22 on either side of zero: finer than the least ridge of Newton's method by far.
 _RANGE, _LEVELS = 128.0, 2**30
 _MODULUS = 2**42
+_DRAWING_MASKS = (
+    "flwr.client.mod.secure_aggregation.secaggplus_mod",
+    "flwr.server.workflow.secure_aggregation.secaggplus_workflow",
+)
+
+
+def masks(seed: bytes, modulus: int, shapes: list[tuple[int, ...]]) -> list[NDArray[np.int64]]:
+    """In place of Flower's, which folds the seed to 32 bits: few enough to search."""
+    sizes = [math.prod(shape) for shape in shapes]
+    words = np.frombuffer(hashlib.shake_256(seed).digest(8 * sum(sizes)), "<u8")
+    parts = np.split((words % modulus).astype(np.int64), np.cumsum(sizes)[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+for _module in _DRAWING_MASKS:
+    vars(import_module(_module))["pseudo_rand_gen"] = masks
 
 
 def mean(

@@ -1,9 +1,9 @@
 """Running a site's SuperNode."""
 
-import json
 import logging
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from corrobit.errors import InputError
 from corrobit.tickets import read_tickets
 from vendor_node.learning.flower.folder import Site
-from vendor_node.learning.flower.programs import ending, environment, spare_port
+from vendor_node.learning.flower.programs import ending, environment
 from vendor_node.settings import NodeSettings
 
 log = logging.getLogger(__name__)
@@ -43,14 +43,8 @@ def serve(path: Path) -> None:
 
 
 def _run_supernode(site: Site, path: Path) -> None:
-    command = [
-        "flower-supernode",
-        f"--superlink={site.link}",
-        f"--root-certificates={site.certificate}",
-        f"--auth-supernode-private-key={site.key}",
-        f"--port={spare_port()}",
-        f"--node-config=site={json.dumps(str(path.absolute()), ensure_ascii=False)}",
-    ]
+    """In a process of its own, since Flower ends the process that a link turns away."""
+    command = [sys.executable, "-P", "-m", f"{__package__}.supernode", str(path.absolute())]
     node = subprocess.Popen(command, env=environment(site.home), text=True, process_group=0)
     with node, ending(node):
         node.wait()
