@@ -44,11 +44,11 @@ class Token(TypedDict):
 
 
 class Access:
-    def __init__(self, passes: Passes, port: int):
+    def __init__(self, passes: Passes, store_id: str):
         self._passes = passes
         self.owners_token = secrets.token_urlsafe(32)
-        # Browsers share a host's cookies among all its ports.
-        self._cookie = f"corrobit-{port}"
+        # Browsers share a host's cookies among all its ports: replicas should, and no others.
+        self._cookie = f"corrobit-{store_id}"
         self._issuing = asyncio.Lock()
 
     async def caller(

@@ -31,13 +31,16 @@ class Areas:
         self._found: list[Area] = []
         self._working = asyncio.Lock()
         self._stale, self._rest_until = True, 0.0
+        self._survey = self._engine.state.survey
         self._watch: tuple[Federation, float, Watch] | None = None
         coordinator.recorder.listeners.append(self._changed)
 
     async def __call__(self) -> list[Area]:
         async with self._working:
-            if self._stale and time.monotonic() >= self._rest_until:
-                self._stale = False
+            survey = self._engine.state.survey
+            is_stale = self._stale or survey is not self._survey
+            if is_stale and time.monotonic() >= self._rest_until:
+                self._stale, self._survey = False, survey
                 try:
                     self._found = await self._find(self._engine.state)
                 except Exception:
@@ -86,14 +89,14 @@ async def _others(state: State, failed: list[Incident]) -> dict[str, Seen]:
         for signature in state.federation.failures[name].signatures:
             telling |= signature.present
     seen: dict[str, Seen] = {}
-    scopes = list(state.intake.scopes.values())
+    scopes = list(state.bits.items())
     for start in range(0, len(scopes), _SCOPES_PER_TURN):
         seen |= {
             # Bits that would show these failures outweigh the silence of any others.
-            it.id: Seen.SILENT
+            id: Seen.SILENT
             if it.lost & telling or (it.lost and not it.known & telling)
             else Seen.HEALTHY
-            for it in scopes[start : start + _SCOPES_PER_TURN]
+            for id, it in scopes[start : start + _SCOPES_PER_TURN]
             if it.lost or it.known
         }
         await asyncio.sleep(0)

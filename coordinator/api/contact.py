@@ -18,6 +18,8 @@ class Contact(NamedTuple):
     console: str = ""
     authority: str = ""
     """The federation's certificate, which vouches for a `url` on another machine."""
+    is_elsewhere: bool = False
+    """Whether a standby wrote this, to point to the active replica."""
 
     @classmethod
     def read(cls, state: Path) -> "Contact | None":

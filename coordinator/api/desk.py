@@ -14,7 +14,15 @@ from coordinator.api.keeping import PerVersion, Rationed
 from coordinator.api.listing import Filter, Listing
 from coordinator.api.network import Network
 from coordinator.api.status import silence_view
-from coordinator.api.views import Explanation, Label, Listed, Reloaded, Silence, Status
+from coordinator.api.views import (
+    Explanation,
+    Label,
+    Listed,
+    RegionStatus,
+    Reloaded,
+    Silence,
+    Status,
+)
 from coordinator.engine import Summary, entries
 from coordinator.engine.summary import summarise
 from coordinator.service.coordinator import Coordinator
@@ -54,6 +62,9 @@ class Desk:
 
     def status(self) -> Status:
         return status.status(self._coordinator)
+
+    def regions(self) -> list[RegionStatus]:
+        return status.regions(self._coordinator)
 
     async def incidents(
         self, scope: str | None = None, failure: str | None = None, ended: int = 0
@@ -164,6 +175,8 @@ class Desk:
         elif live is None or not (live.is_open or (action is entries.Acknowledged and live.told)):
             raise InputError(f"Incident {found['id']} has ended already. You can still comment.")
         await self._record(action(self._recorder.now(), found["id"], by, text))
+        if action is not entries.Commented:
+            await self._coordinator.oversight.until_read(found["scope"])
         return await self._find(found["id"])
 
     async def silence(

@@ -87,7 +87,7 @@ def signature_view(signature: Signature, federation: Federation) -> SignatureVie
 
 
 def bits_at(scope: str, names: list[str], state: State) -> dict[str, str]:
-    bits, positions = state.intake.scopes.get(scope), state.federation.layout.positions
+    bits, positions = state.bits.get(scope), state.federation.layout.positions
     return {
         name: str(bits.ones >> positions[name] & 1)
         if bits and name in positions and bits.known >> positions[name] & 1

@@ -116,7 +116,7 @@ def network(
 
 def _troubled(state: State, areas: list[Area]) -> dict[str, Condition]:
     """Every scope that is not known to be quiet, those with incidents first and by priority."""
-    heard = state.intake.scopes
+    heard = state.bits
     found: dict[str, Condition] = {
         id: "blind" if bits.lost else "unwatched"
         for id, bits in heard.items()
@@ -152,7 +152,7 @@ def _worst(ids: list[str], troubled: dict[str, Condition], state: State) -> list
 
 def _focus(id: str, state: State, atlas: Atlas, troubled: dict[str, Condition]) -> Focus:
     federation = state.federation
-    scope, bits = federation.scopes[id], state.intake.scopes.get(id)
+    scope, bits = federation.scopes[id], state.bits.get(id)
     dependents = atlas.dependents.get(id, [])
     return {
         "scope": id,

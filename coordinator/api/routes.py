@@ -74,6 +74,10 @@ def reading(desk: Desk) -> APIRouter:
     async def status() -> views.Status:
         return desk.status()
 
+    @router.get("/regions")
+    async def regions() -> list[views.RegionStatus]:
+        return desk.regions()
+
     @router.get("/incidents")
     async def list_incidents(
         scope: str | None = None,

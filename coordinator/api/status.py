@@ -3,29 +3,31 @@
 import math
 from collections.abc import Iterator
 
-from coordinator.api.views import NodeStatus, Silence, Status, VendorStatus
+from coordinator.api.views import NodeStatus, RegionStatus, Silence, Status, VendorStatus
 from coordinator.engine.entries import Silenced
 from coordinator.service.coordinator import Coordinator
 from corrobit.times import format_time
 
 _MOST_LISTED = 1000
+_FAR_BEHIND_SECONDS = 3
 
 
 def status(coordinator: Coordinator) -> Status:
     state = coordinator.engine.state
     failures = [incident.failure for incident in state.board if incident.is_open]
-    covered = {id for id, it in state.intake.scopes.items() if it.known or it.lost}
+    covered = {id for id, it in state.bits.items() if it.known or it.lost}
     uncovered = [scope for scope in state.federation.scopes if scope not in covered]
     return {
         "federation": state.federation.name,
         "started": format_time(coordinator.started),
         "store_error": coordinator.recorder.failure,
         "scopes": len(state.federation.scopes),
-        "blind": sum(1 for it in state.intake.scopes.values() if it.lost),
+        "blind": sum(1 for it in state.bits.values() if it.lost),
         "uncovered": len(uncovered),
         "some_uncovered": uncovered[:_MOST_LISTED],
         "open_incidents": len(failures) - failures.count(None),
         "unknown_patterns": failures.count(None),
+        "regions": regions(coordinator),
         "nodes": list(_nodes(coordinator)),
         "vendors": [_vendor(coordinator, name) for name in state.federation.layout.widths],
         "receivers": [
@@ -35,6 +37,24 @@ def status(coordinator: Coordinator) -> Status:
         "silences": [silence_view(silence) for silence in state.silences.values()],
         "kept": coordinator.kept,
     }
+
+
+def regions(coordinator: Coordinator) -> list[RegionStatus]:
+    engine, oversight = coordinator.engine, coordinator.oversight
+    found: list[RegionStatus] = []
+    for name in sorted(engine.heard):
+        replica, behind = oversight.holders.get(name), oversight.behind(name)
+        problem = f"is {behind:.0f} s behind" if behind > _FAR_BEHIND_SECONDS else None
+        found.append(
+            {
+                "name": name,
+                "scopes": len(engine.federation.regions.members[name]),
+                "replica": replica,
+                "behind": round(behind, 3),
+                "problem": problem if replica else "has no replica",
+            }
+        )
+    return found
 
 
 def silence_view(silence: Silenced) -> Silence:
@@ -81,7 +101,8 @@ def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
             yield unseen
         for key in keys:
             node, row = state.intake.nodes[key], unseen.copy()
-            row["node"], row["scopes"] = node.number, len(node.views)
+            row["node"], survey = node.number, state.survey
+            row["scopes"] = survey.spoken_of.get(node.name, 0) if survey else len(node.views)
             row["state"] = "connected" if nodes.is_connected(key) else "away"
             if node.silent_since is not None:
                 row["state"] = "silent"

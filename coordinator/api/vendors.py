@@ -8,12 +8,10 @@ from typing_extensions import TypedDict
 
 from coordinator.classifier.settings import Mode
 from coordinator.engine.state import State
+from coordinator.engine.survey import Oddities
 from coordinator.federation import Failure
 from corrobit.times import format_time
 
-STUCK_SECONDS = 86400
-CHATTER_SECONDS = 600
-CHATTER_PULSES = 5
 _SHOWN = 25
 _SCOPES_PER_TURN = 1000
 
@@ -53,18 +51,11 @@ class Trust(TypedDict):
 async def trust(state: State, now: float) -> Trust:
     """Gives way to ingest between every few scopes."""
     bits = state.federation.layout.bits
-    stuck, chattering = [], []
-    for number, scope in enumerate(list(state.intake.scopes.values()), 1):
-        if not number % _SCOPES_PER_TURN:
-            await asyncio.sleep(0)
-        for position, (raised, _, _) in scope.pulses.items():
-            if raised < now - STUCK_SECONDS and scope.ones >> position & 1:
-                stuck.append((raised, scope.id, position))
-        if scope.past and scope.latest > now - CHATTER_SECONDS:
-            cleared = [pulse[0] for pulse in scope.recent(now - CHATTER_SECONDS)]
-            if len(cleared) - len(distinct := set(cleared)) >= CHATTER_PULSES - 1:
-                counts = ((cleared.count(it), scope.id, it) for it in distinct)
-                chattering += [it for it in counts if it[0] >= CHATTER_PULSES]
+    odd, scopes = state.survey or Oddities(), list(state.intake.scopes.values())
+    for start in range(0, len(scopes), _SCOPES_PER_TURN):
+        odd.look_at(scopes[start : start + _SCOPES_PER_TURN], now)
+        await asyncio.sleep(0)
+    stuck, chattering = odd.stuck, odd.chattering
     return {
         "stuck": [
             {"bit": bits[position], "scope": scope, "since": format_time(raised)}
@@ -82,7 +73,7 @@ async def trust(state: State, now: float) -> Trust:
 
 def _hidden(state: State) -> list[Hidden]:
     """A bit is not to be had where its node has lost it, and anywhere if its vendor has no node."""
-    federation, heard = state.federation, state.intake.scopes
+    federation, heard = state.federation, state.bits
     present = {node.vendor for node in state.intake.nodes.values() if node.silent_since is None}
     absent = sum(mask for vendor, mask in federation.layout.masks.items() if vendor not in present)
     alike = Counter(

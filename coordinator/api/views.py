@@ -133,6 +133,17 @@ class ReceiverStatus(TypedDict):
     error: str | None
 
 
+class RegionStatus(TypedDict):
+    name: str
+    scopes: int
+    replica: str | None
+    """The address of the one that holds it. With none, its evidence is stored and waits."""
+    behind: float
+    """For how many seconds stored evidence has been waiting for it."""
+    problem: str | None
+    """Why what is shown of it may be out of date."""
+
+
 class Status(TypedDict):
     federation: str
     started: str
@@ -145,6 +156,8 @@ class Status(TypedDict):
     some_uncovered: list[str]
     open_incidents: int
     unknown_patterns: int
+    regions: list[RegionStatus]
+    """Empty unless replicas share the scopes out."""
     nodes: list[NodeStatus]
     vendors: list[VendorStatus]
     receivers: list[ReceiverStatus]

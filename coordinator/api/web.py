@@ -25,7 +25,7 @@ class WebServer:
     def __init__(self, coordinator: Coordinator, nodes: Address):
         self._site = site = coordinator.site
         self.nodes, self.url = nodes, site.console_url
-        self._access = Access(coordinator.passes, (site.https or site.http).getsockname()[1])
+        self._access = Access(coordinator.passes, coordinator.store_id)
         self._listener = Listener(site, _app(coordinator, self._access))
         self.stop = self._listener.stop
 
@@ -43,7 +43,9 @@ def _app(coordinator: Coordinator, access: Access) -> FastAPI:
     app = FastAPI(title="Corrobit", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(BodyLimit)
     desk, guarded = Desk(coordinator), [Depends(access.caller)]
-    metrics = Metrics(coordinator.recorder, coordinator.nodes, coordinator.courier)
+    metrics = Metrics(
+        coordinator.recorder, coordinator.nodes, coordinator.courier, coordinator.oversight
+    )
     pages.add_to(app, desk, access)
     app.include_router(routes.reading(desk), prefix="/api/v1", dependencies=guarded)
     app.include_router(routes.changing(desk, access), prefix="/api/v1", dependencies=guarded)

@@ -1,5 +1,6 @@
 """Commands about incidents: `incidents`, `explain`, `ack`, `comment` and `resolve`."""
 
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands.infer import print_areas, print_in_brief
+from coordinator.commands.operate import warnings_of
 from coordinator.commands.options import HERE, CommentOption, FederationOption, connect
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 from corrobit.errors import InputError
@@ -36,6 +38,8 @@ def incidents(
         print_areas(api.call("GET", "areas"), as_json)
         return
     listed: list[Listed] = api.call("GET", "incidents", scope=scope, failure=failure, ended=ended)
+    for warning in warnings_of(api.call("GET", "regions")):
+        print(warning, file=sys.stderr)
     if not (as_json or scope or failure):
         for area in api.call("GET", "areas"):
             print_in_brief(area)

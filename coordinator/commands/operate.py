@@ -1,5 +1,6 @@
 """Commands about the running coordinator: its status, silences, nodes, pager and file."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +11,7 @@ from corrobit.errors import InputError
 from corrobit.times import format_time, parse_time
 
 if TYPE_CHECKING:
-    from coordinator.api.views import Reloaded, Silence, Status, VendorStatus
+    from coordinator.api.views import RegionStatus, Reloaded, Silence, Status, VendorStatus
 
 
 def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
@@ -28,10 +29,21 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     if it["store_error"]:
         print(f"The store is failing, so nothing is acknowledged or paged: {it['store_error']}")
     _print_kept(it["kept"])
+    for warning in warnings_of(it["regions"]):
+        print(warning)
     if it["uncovered"]:
         some = " ".join(it["some_uncovered"][:10]) + (" ..." if it["uncovered"] > 10 else "")
         print(f"No node covers {it['uncovered']:,} of the scopes: {some}")
     print()
+    if it["regions"]:
+        print_table(
+            ["region", "scopes", "replica", "behind"],
+            [
+                [r["name"], r["scopes"], r["replica"] or "none", f"{r['behind']:.1f}s"]
+                for r in it["regions"]
+            ],
+        )
+        print()
     print_table(
         ["node", "state", "scopes", "last contact", "clock behind", "certificate until"],
         [
@@ -129,12 +141,22 @@ def test_page(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
 
 def reload(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     """Make the coordinator read its files again. If they are wrong, the old ones stay in force."""
-    it: Reloaded = connect(path).call("POST", "reload")
+    it: Reloaded = (api := connect(path)).call("POST", "reload")
+    if (contact := api.contact()).is_elsewhere:
+        print(f"The files read were those of the active replica, {contact.url}.", file=sys.stderr)
     if as_json:
         print_json({"reloaded": True, **it})
         return
     print(printable(f"reloaded: {'; '.join(it['changes'])}" if it["changes"] else "reloaded"))
     _print_kept(it["kept"])
+
+
+def warnings_of(regions: list["RegionStatus"]) -> list[str]:
+    return [
+        printable(f"The region {it['name']} {it['problem']}, so its incidents and pages wait.")
+        for it in regions
+        if it["problem"]
+    ]
 
 
 def _print_kept(kept: list[str]) -> None:

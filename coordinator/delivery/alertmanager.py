@@ -67,7 +67,7 @@ class Alertmanager(Receiver):
         run, fed = "", -math.inf
         while True:
             try:
-                if self._sender.vitals.can_store():
+                if self._sender.vitals.can_page():
                     if time.monotonic() > fed + self._watchdog:
                         run = secrets.token_hex(4)
                         await self._end_older_watchdogs()

@@ -24,8 +24,8 @@ class DeliveryError(Exception):
 class Vitals(NamedTuple):
     is_active: Callable[[], bool]
     """A replica that has been replaced must not repeat a page that its successor has resolved."""
-    can_store: Callable[[], bool]
-    """One that cannot store pages nobody, so the watchdog must not take it for alive."""
+    can_page: Callable[[], bool]
+    """With its store failing or a region stuck, the watchdog must not take it for alive."""
 
 
 @dataclass(frozen=True)

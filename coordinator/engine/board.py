@@ -1,6 +1,7 @@
 """The incidents that still matter: the open ones, and those that may yet return or page."""
 
 import hashlib
+import itertools
 from collections.abc import Iterator
 
 from coordinator.engine.incident import Incident
@@ -8,7 +9,6 @@ from coordinator.engine.incident import Incident
 
 class Board:
     def __init__(self, secret: bytes):
-        self.issued = 0
         self.by_id: dict[str, Incident] = {}
         self.by_scope: dict[str, list[Incident]] = {}
         self.touched: dict[Incident, None] = {}
@@ -16,11 +16,13 @@ class Board:
         self._secret = secret
 
     def new(self, scope: str, now: float) -> Incident:
-        """Ids come from a keyed hash: random to a vendor, yet the same when the journal replays."""
-        self.issued += 1
-        seed = f"{self.issued} {scope} {now}".encode()
-        incident = Incident(hashlib.blake2s(seed, key=self._secret).hexdigest()[:16], scope)
-        self.add(incident)
+        """Ids come from a keyed hash: random to a vendor, yet the same when the journal replays.
+
+        They depend on no other scope, so every region that keeps this one draws the same.
+        """
+        seeds = (f"{number} {scope} {now:.9f}".encode() for number in itertools.count())
+        ids = (hashlib.blake2s(seed, key=self._secret).hexdigest()[:16] for seed in seeds)
+        self.add(incident := Incident(next(id for id in ids if id not in self.by_id), scope))
         return incident
 
     def add(self, incident: Incident) -> None:

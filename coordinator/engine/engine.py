@@ -164,7 +164,12 @@ class Engine:
                     intake.lose(node, now)
                 self._end_silence(node)
                 if isinstance(entry, entries.Reported):
-                    return intake.report(node, entry)
+                    set_aside = intake.report(node, entry)
+                    if entry.unfinished and node.sequence == entry.batch.sequence:
+                        progress = node.epoch, node.sequence, entry.unfinished
+                        self.state.unfinished[node.name] = progress
+                        node.sequence -= 1
+                    return set_aside
             case entries.FellSilent() if node.silent_since is None:
                 node.silent_since = now
                 self._effects.notices.append(notices.about_silent_node("page", node, now, now))
@@ -188,13 +193,21 @@ class Engine:
             case entries.Labelled():
                 kind = "labelled"
             case entries.Acknowledged() if incident:
-                kind, incident.acknowledged_by = "acknowledged", entry.by
-                state.board.touch(incident)
+                kind = "acknowledged"
+                self._carry_out(entry, incident)
             case entries.ResolvedByHand() if incident and incident.is_open:
                 kind = "closed"
-                scope = state.intake.scopes[incident.scope]
-                state.diagnosis.resolve_by_hand(incident, scope, state.now)
+                self._carry_out(entry, incident)
         self._effects.events.append(Event(entry.incident, state.now, kind, entry.text, entry.by))
+
+    def _carry_out(self, entry: entries.IncidentEntry, incident: Incident) -> None:
+        state = self.state
+        if isinstance(entry, entries.Acknowledged):
+            incident.acknowledged_by = entry.by
+            state.board.touch(incident)
+        else:
+            scope = state.intake.scopes[incident.scope]
+            state.diagnosis.resolve_by_hand(incident, scope, state.now)
 
     def _review_silences(self, *changed: entries.Silenced) -> None:
         """Look again at just the incidents that a silence has begun or ceased to cover."""
@@ -207,7 +220,7 @@ class Engine:
 
     def _publish(self, by: str | None = None) -> None:
         """Take the incidents that changed through paging, the broadcast and their history."""
-        state, effects = self.state, self._effects
+        state = self.state
         if not state.board.touched:
             return
         changed, state.board.touched = state.board.touched, {}
@@ -221,20 +234,29 @@ class Engine:
         for incident in [it for it in changed if not it.shown and it.outcome is Outcome.RETRACTED]:
             del changed[incident]
             self._drop(incident)
+        self._announce(changed, by)
 
-        results = state.broadcast.publish(changed, state.now)
-        effects.results += self.probing.sift(results, by, state)
+    def _announce(self, changed: Iterable[Incident], by: str | None) -> None:
+        self._broadcast(changed, by)
         for incident in changed:
-            foretold = state.precursors.follow(incident, state.now)
-            told = state.paging.review(incident, state.now)
-            effects.events += history.catch_up(incident, state.now) + foretold
-            for notice in told:
-                effects.notices.append(notice)
-                kind = _NOTICE_EVENTS[notice.kind]
-                effects.events.append(Event(incident.id, state.now, kind, notice.severity))
-            effects.incidents[incident.id] = incident, state.federation
-            state.intake.scopes[incident.scope].dirty = True
-            self._schedule(incident)
+            self._review(incident)
+
+    def _broadcast(self, changed: Iterable[Incident], by: str | None) -> None:
+        results = self.state.broadcast.publish(changed, self.state.now)
+        self._effects.results += self.probing.sift(results, by, self.state)
+
+    def _review(self, incident: Incident) -> None:
+        state, effects = self.state, self._effects
+        foretold = state.precursors.follow(incident, state.now)
+        told = state.paging.review(incident, state.now)
+        effects.events += history.catch_up(incident, state.now) + foretold
+        for notice in told:
+            effects.notices.append(notice)
+            kind = _NOTICE_EVENTS[notice.kind]
+            effects.events.append(Event(incident.id, state.now, kind, notice.severity))
+        effects.incidents[incident.id] = incident, state.federation
+        state.intake.scopes[incident.scope].dirty = True
+        self._schedule(incident)
 
     def _schedule(self, incident: Incident) -> None:
         due = self.state.paging.next_review(incident, self.state.now)

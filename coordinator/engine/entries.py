@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from corrobit.bits import BYTE_ORDER
 from corrobit.v1 import federation_pb2 as pb
@@ -36,6 +36,8 @@ class Reported(NodeEntry):
     """Kept as it came, since the journal stores these very bytes."""
     behind: float = 0
     """How far the node's clock ran behind ours."""
+    unfinished: int = 0
+    """If this is a slice of a batch and not its last: how many of the rows have come so far."""
 
     def changes(self) -> Iterator[tuple[str, int, int, float]]:
         """Scope, bits, value and event time on our clock. No event is later than its arrival."""
@@ -108,6 +110,29 @@ class Silenced(Entry):
 class Unsilenced(Entry):
     id: str
     by: str
+
+
+class News(NamedTuple):
+    """What a region found, as JSON values."""
+
+    steps: list[tuple[str | None, list[tuple[dict[str, Any], bool]]]]
+    """The vendor whose report caused each, and the incidents that changed: whether they stay."""
+    events: list[Any]
+    notices: list[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Relayed(Entry):
+    """A region's news from the journal up to a position. A whole engine finds them by itself."""
+
+    region: str
+    position: int
+    news: News
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpointed(Entry):
+    """Regions write their checkpoints here, so that together they make one of the whole."""
 
 
 @dataclass(frozen=True, slots=True)

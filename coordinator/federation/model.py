@@ -1,5 +1,6 @@
 """A checked federation: the file and its scopes, with every name resolved."""
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from coordinator.federation.failures import Audience, Failure, Severity, Signature
 from coordinator.federation.file import FailureEntry, FederationFile, RatesEntry, SignatureEntry
 from coordinator.federation.layout import Layout
+from coordinator.federation.regions import MAX_REGIONS, Regions
 from coordinator.federation.scopes import Scope, Scopes, check_id
 from corrobit.bits import mask_of
 from corrobit.config import Document, FieldError, explain
@@ -62,6 +64,10 @@ class Federation:
             message = "awaits its signature. Give it a priority once it has one."
             raise FieldError(message, *error.place) from None
 
+    @functools.cached_property
+    def regions(self) -> Regions:
+        return Regions(self.scopes)
+
     @classmethod
     def load(cls, path: Path | str, text: str | None = None) -> "Federation":
         """Read `federation.yaml`, given the file or its folder. `text` stands in for the file's."""
@@ -69,7 +75,11 @@ class Federation:
         document = Document.read(file) if text is None else Document.parse(text, file)
         settings = document.validate(FederationFile)
         try:
-            return cls(settings, _scopes(settings, document.path.parent))
+            federation = cls(settings, _scopes(settings, document.path.parent))
+            if settings.database and (count := len(federation.regions.members)) > MAX_REGIONS:
+                message = f"name {count} regions. Merge them into {MAX_REGIONS} or fewer."
+                raise FieldError(message, "scopes")
+            return federation
         except FieldError as error:
             raise document.error(error.place, _placed(error)) from None
 

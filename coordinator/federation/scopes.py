@@ -74,9 +74,9 @@ class Scopes(Mapping[str, Scope]):
             raise InputError("There is no scope. Give one for each thing that can fail.")
         return cls(_linked(scopes, None, {}))
 
-    def upstream(self, scope: str) -> list[str]:
-        """A scope, then all that it depends on, nearest first."""
-        found, seen = [scope], {scope}
+    def upstream(self, *scopes: str) -> list[str]:
+        """These scopes, then all that they depend on, nearest first."""
+        found, seen = list(scopes), set(scopes)
         for current in found:
             for parent in self._by_id[current].depends_on:
                 if parent not in seen:

@@ -38,9 +38,7 @@ class Allowance:
     def spend(self, cost: int, now: float) -> float:
         """Returns the seconds to wait."""
         self._paid_until = max(self._paid_until, now) + cost / self.limits.rate
-        claims = self._right_of_way.items()
-        is_claimed = any(now < until and other is not self for other, until in claims)
-        giving_way = _LONGEST_GIVING_WAY if is_claimed else 0
+        giving_way = _LONGEST_GIVING_WAY if self.must_give_way(now) else 0
         burst_ends = now + _ASSURED_BURST_SECONDS
         busy_until = max(self._busy_until, now) + cost / self.limits.assured
         self._busy_until = min(busy_until, burst_ends + giving_way)
@@ -48,6 +46,10 @@ class Allowance:
             self.slowed += max(now + wait - max(self._slowed_until, now), 0)
             self._slowed_until = max(self._slowed_until, now + wait)
         return wait
+
+    def must_give_way(self, now: float) -> bool:
+        claims = self._right_of_way.items()
+        return any(now < until and other is not self for other, until in claims)
 
     def claim_right_of_way(self, now: float) -> None:
         if self._busy_until < now + _RIGHT_OF_WAY_SECONDS:

@@ -1,6 +1,7 @@
 """The running parts, held together, and the reload that reaches them all."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ from coordinator.federation import Federation
 from coordinator.federation.editing import Editor
 from coordinator.service.gate import Gate
 from coordinator.service.nodes import Nodes
+from coordinator.service.oversight import Oversight
 from coordinator.service.recorder import Recorder
 from coordinator.service.registry import Registry
 from coordinator.service.site import Site
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _FIXED_AT_START = ("listen", "http", "tls", "state", "database")
 _LOGGED_NOTICES_PER_COMMIT = 20
+_REGION_IS_STUCK_SECONDS = 30
 
 Edit = Callable[[Editor, Federation], None]
 """Changes the file, given the version in force."""
@@ -52,10 +55,12 @@ class Coordinator:
         self._models = models_of(federation)
         self.recorder = Recorder(store, federation, self._models, resume)
         self.engine = self.recorder.engine
+        self.store_id = hashlib.sha256(store.secret).hexdigest()[:8]
+        self.oversight = Oversight(self.recorder, store.regions)
         self.registry = Registry(store.enrolments, site.credentials, federation.settings)
         self.gate = Gate(self.engine, self.registry)
         self.nodes = Nodes(self.recorder, store.archive, self.gate)
-        vitals = Vitals(tenure.holds, lambda: self.recorder.failure is None)
+        vitals = Vitals(tenure.holds, self._can_page)
         self.courier = Courier(self.recorder.finish, store.undelivered(), vitals)
         self.port = site.listen.port
         """That nodes dial. Known only once it is bound, if `listen:` gives 0."""
@@ -117,6 +122,10 @@ class Coordinator:
         self.nodes.federation_changed()
         await self.recorder.stored()
         return True
+
+    def _can_page(self) -> bool:
+        longest = max(map(self.oversight.behind, self.engine.heard), default=0)
+        return self.recorder.failure is None and longest < _REGION_IS_STUCK_SECONDS
 
     def _deliver(self, federation: Federation) -> None:
         settings, standing = federation.settings.delivery, self.engine.standing_pages()

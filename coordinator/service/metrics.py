@@ -9,13 +9,15 @@ from prometheus_client.registry import Collector
 
 from coordinator.delivery.courier import Courier
 from coordinator.service.nodes import Nodes
+from coordinator.service.oversight import Oversight
 from coordinator.service.recorder import Recorder
 
 Values = Mapping[str, float]
 
 
 class Metrics(Collector):
-    def __init__(self, recorder: Recorder, nodes: Nodes, courier: Courier):
+    def __init__(self, recorder: Recorder, nodes: Nodes, courier: Courier, oversight: Oversight):
+        self._oversight = oversight
         self._recorder, self._nodes, self._courier = recorder, nodes, courier
         self.registry = CollectorRegistry()
         self.registry.register(self)
@@ -47,7 +49,9 @@ class Metrics(Collector):
         yield GaugeMetricFamily("corrobit_active", "Whether this replica serves the nodes.", 1)
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         families: list[tuple[type[GaugeMetricFamily | CounterMetricFamily], str, str, str, Values]]
+        behind = {it: self._oversight.behind(it) for it in self._recorder.engine.heard}
         families = [
+            (gauge, "region_behind_seconds", "How long evidence has waited.", "region", behind),
             (
                 gauge,
                 "open_incidents",

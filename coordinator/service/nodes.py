@@ -13,7 +13,7 @@ from coordinator.service.callers import Context, StatusError, exhausted, invalid
 from coordinator.service.calls import Call
 from coordinator.service.gate import Gate
 from coordinator.service.recorder import Recorder
-from coordinator.service.reporter import Reporter
+from coordinator.service.reporter import EPOCH_OF_CALLS, Reporter
 from coordinator.service.results import Reader
 from coordinator.service.session import Session
 from coordinator.store.archive import Archive
@@ -27,9 +27,6 @@ log = logging.getLogger(__name__)
 MAX_NODE_NUMBER = 65_535
 _HELLO_SECONDS = 30
 _CHECKS_PER_SILENCE = 10
-# We number the batches of a node that calls `Report`. Hello refuses this epoch, so no stream
-# could ever take those numbers for acknowledgements of its own.
-_EPOCH_OF_CALLS = 0x5245_504F_5254_0001
 
 NodeKey = tuple[str, int]
 
@@ -47,7 +44,7 @@ class Nodes(federation_pb2_grpc.FederationServicer):
     async def Connect(self, request_iterator: object, context: Context) -> None:  # type: ignore[override]
         call, hello = Call.current(), await _hello(context)
         await call.act_for(hello.vendor, hello.node)
-        if hello.epoch in (0, _EPOCH_OF_CALLS):
+        if hello.epoch in (0, EPOCH_OF_CALLS):
             raise invalid("Hello needs a random, non-zero epoch.")
         key = hello.vendor, hello.node
         reporter = self._admit(key, hello.epoch, call, hello.time)
@@ -64,20 +61,21 @@ class Nodes(federation_pb2_grpc.FederationServicer):
     async def Report(self, request: pb.ReportRequest, context: Context) -> pb.ReportResponse:
         call, recorder = Call.current(), self._recorder
         await call.act_for(request.vendor, request.node)
-        await call.pay(len(request.changes))
         if (key := (request.vendor, request.node)) in self.sessions:
             message = "That node has a stream open. Report under a number of your own."
             raise StatusError(grpc.StatusCode.ALREADY_EXISTS, message)
         batch = _batch_of(request, recorder.now())
         reporter = self.latest.get(key)
         if not (reporter and self.is_connected(key) and _scopes(reporter.call) == _scopes(call)):
-            reporter = self._admit(key, _EPOCH_OF_CALLS, call)
-        reporter.call, reporter.heard, refusals = call, recorder.now(), []
+            reporter = self._admit(key, EPOCH_OF_CALLS, call)
+        reporter.call, reporter.heard = call, recorder.now()
+        refusals: list[pb.Refusal] = []
         if request.changes or request.snapshot:
             batch.sequence = reporter.sequence + 1
-            refusals = reporter.report(batch)
+            refusals, unpaid = await reporter.report(batch)
             reporter.owes_snapshot &= not request.snapshot
-        await recorder.stored()
+            await call.pay(unpaid)
+        await recorder.caught_up()
         return pb.ReportResponse(
             refusals=refusals,
             heartbeat_ms=reporter.heartbeat_ms,
@@ -105,7 +103,7 @@ class Nodes(federation_pb2_grpc.FederationServicer):
         if key in self.sessions:
             return True
         node = self._recorder.engine.state.intake.nodes.get(key)
-        is_calling = key in self.latest and self.latest[key].epoch == _EPOCH_OF_CALLS
+        is_calling = key in self.latest and self.latest[key].epoch == EPOCH_OF_CALLS
         return is_calling and node is not None and node.silent_since is None
 
     def changes_by_vendor(self) -> Counter[str]:
@@ -133,7 +131,7 @@ class Nodes(federation_pb2_grpc.FederationServicer):
             recorder = self._recorder
             settings = recorder.engine.federation.settings
             await asyncio.sleep(settings.silent_after / _CHECKS_PER_SILENCE)
-            if recorder.failure:
+            if recorder.failure or not recorder.regions_keep_up.is_set():
                 continue
             for key, node in list(recorder.engine.state.intake.nodes.items()):
                 heard = self.latest[key].heard if key in self.latest else 0

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Protocol
 
 from coordinator.classifier.namer import Namer
-from coordinator.engine import Effects, Engine, Notice, entries
+from coordinator.engine import Effects, Notice, entries
+from coordinator.engine.hub import Hub
 from coordinator.engine.intake import SetAside
 from coordinator.federation import Federation
+from coordinator.service import regrouping
 from coordinator.service.clock import Clock
 from coordinator.store import Store, Transaction, rows
 from corrobit.errors import UnavailableError
@@ -46,7 +48,7 @@ class Recorder:
         With `resume` the stored version goes on instead, as this replica's file may be the older.
         """
         self._store = store
-        self._next = Transaction()
+        self._next, self._committing = Transaction(), Transaction()
         self._waiters: list[Callable[[], None]] = []
         self._work = asyncio.Event()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
@@ -59,6 +61,10 @@ class Recorder:
         """Why the last commit failed, until one succeeds."""
         self.listeners: list[Callable[[Effects], None]] = []
         """Each hears of every commit's effects."""
+        self.changes = 0
+        """All that was told since the start, with other entries priced in changes."""
+        self.regions_keep_up = asyncio.Event()
+        self.regions_keep_up.set()
 
         store.claim()
         text, stored = federation.to_json(), store.federation()
@@ -71,31 +77,45 @@ class Recorder:
                     "`corrobit reload` would adopt the file."
                 )
                 text = stored
-        self.engine = Engine(
-            then, Namer.for_federation(then, models), store.secret, store.records()
-        )
-        self._position = store.checkpointed
+        self.engine = Hub(then, Namer.for_federation(then, models), store.secret, store.records())
+        self.position = store.checkpointed
         for position, entry in store.entries(after=store.checkpointed):
-            self._position = position
+            self.position = position
             self.engine.apply(entry)
             self.engine.take()  # These effects were stored with their entry.
             self._unsaved += _cost(entry)
         self.now = Clock(not_before=self.engine.state.now)
         if stored != text:
             self.adopt(federation, Namer.for_federation(federation, models))
+        elif bool(self.engine.heard) != self._shares_out(then):
+            self.adopt(then, self.engine.state.namer, text="moved to another kind of store")
 
     def tell(self, entry: entries.Entry) -> set[SetAside]:
         set_aside = self.engine.apply(entry)
-        self._journal(entry)
+        self._journal(entry, self.engine.readers)
         return set_aside
 
+    def relay(self, entry: entries.Relayed) -> None:
+        """Take in a region's news, once however often they are read."""
+        if entry.position > self.engine.heard.get(entry.region, math.inf):
+            self.tell(entry)
+        self._next.relayed.append({"of_region": entry.region, "of_position": entry.position})
+
     def adopt(self, federation: Federation, namer: Namer, by: str = "", text: str = "") -> None:
+        if self.engine.heard:
+            if self._committing.replaces_checkpoint or self._next.replaces_checkpoint:
+                raise UnavailableError("The last change is not yet stored. Try again.")
+            self.tell(entries.Entry(self.now()))
+            unstored = self._committing.journal + self._next.journal
+            regrouping.gather(self.engine, self._store, unstored, self.relay)
         entry = entries.Adopted(self.now(), federation.to_json(), by, text)
         self.engine.adopt(federation, namer, entry.time)
         self._journal(entry)
         # With a whole checkpoint in the same commit, a restart never has to cross versions.
         self._next.replaces_checkpoint = True
-        self._next.marks.append({"name": "federation", "value": str(self._position)})
+        self._next.marks.append({"name": "federation", "value": str(self.position)})
+        if self._shares_out(federation):
+            regrouping.scatter(self.engine, self.position, self._next)
 
     def finish(self, receiver: str, notice: Notice, error: str | None) -> None:
         """Mark a notice as delivered, or as given up."""
@@ -115,8 +135,12 @@ class Recorder:
 
     @property
     def is_behind(self) -> bool:
-        """Whether nodes should wait for the disk before they are read again."""
-        return self._unstored > _MAX_UNSTORED_CHANGES
+        """Whether nodes should wait for the disk or a region before they are read again."""
+        return self._unstored > _MAX_UNSTORED_CHANGES or not self.regions_keep_up.is_set()
+
+    async def caught_up(self) -> None:
+        await self.stored()
+        await self.regions_keep_up.wait()
 
     async def run(self, outbox: Outbox) -> None:
         """Commit until `close`."""
@@ -127,7 +151,9 @@ class Recorder:
             last = self._closing
             effects, waiters, self._waiters = self.engine.take(), self._waiters, []
             letters = [(to, notice) for notice in effects.notices for to in outbox.receivers]
-            await self._commit(self._seal(effects, letters))
+            self._committing = self._seal(effects, letters)
+            await self._commit(self._committing)
+            self._committing = Transaction()
             for receiver, notice in letters:
                 outbox.post(receiver, notice)
             # A page takes the loop a few turns to send, and goes ahead of the nodes' answers.
@@ -162,11 +188,15 @@ class Recorder:
                 more = False  # The next commit reports it.
             await asyncio.sleep(0.05 if more else min(_EXPIRE_EVERY_SECONDS, retention))
 
-    def _journal(self, entry: entries.Entry) -> None:
-        self._position += 1
-        self._next.journal.append(rows.of_entry(self._position, entry))
+    def _shares_out(self, federation: Federation) -> bool:
+        return self._store.is_shared and bool(federation.regions.members)
+
+    def _journal(self, entry: entries.Entry, readers: int | None = None) -> None:
+        self.position += 1
+        self._next.journal.append(rows.of_entry(self.position, entry, readers))
         self._unstored += (cost := _cost(entry))
         self._unsaved += cost
+        self.changes += cost
         self._work.set()
         self._set_timer()
 
@@ -194,11 +224,14 @@ class Recorder:
         overdue = self._unsaved and now > self._saved_at + _CHECKPOINT_AFTER_SECONDS
         whole = transaction.replaces_checkpoint
         if whole or overdue or self._closing or self._unsaved > _CHECKPOINT_AFTER_CHANGES:
+            if self.engine.heard:
+                self.position += 1
+                transaction.journal.append(rows.of_entry(self.position, entries.Checkpointed(now)))
             transaction.checkpoint = [
                 {"scope": scope, "record": rows.dumps(record)}
                 for scope, record in self.engine.checkpoint(whole)
             ]
-            transaction.marks.append({"name": "checkpointed", "value": str(self._position)})
+            transaction.marks.append({"name": "checkpointed", "value": str(self.position)})
             self._unsaved, self._saved_at = 0, now
         return transaction
 

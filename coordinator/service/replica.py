@@ -1,4 +1,7 @@
-"""One of several coordinators on PostgreSQL: it stands by, and leads while it has the lease."""
+"""One of several coordinators on PostgreSQL: it stands by, and leads while it has the lease.
+
+Either way it holds its share of the regions, if the federation has any.
+"""
 
 import asyncio
 import contextlib
@@ -6,49 +9,61 @@ import json
 import logging
 import signal
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from coordinator.api.contact import Contact
 from coordinator.api.standby import Standby
-from coordinator.classifier.namer import Namer, models_of
 from coordinator.federation import Federation
+from coordinator.service.doorway import Doorway
+from coordinator.service.running import Running
 from coordinator.service.server import Signals, lead
+from coordinator.service.sharing import Sharing
 from coordinator.service.site import Site
 from coordinator.service.tenure import Tenure
-from coordinator.store import FencedError, Store, database
-from coordinator.store.lease import Lease
-from corrobit.errors import CorrobitError, InputError, UnavailableError
+from coordinator.store import FencedError
+from coordinator.store.lease import ACTIVE, Leases
+from corrobit.address import Address
+from corrobit.errors import CorrobitError, UnavailableError
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _WARM_EVERY_SECONDS = 10
 _PAUSE_AFTER_LEADING = 0.5
+_ANYWHERE = ("0.0.0.0", "::")
 
 
 class Replica:
     def __init__(self, path: Path, federation: Federation, site: Site, signals: Signals):
         self._path, self._federation, self._site, self._signals = path, federation, site, signals
-        self._url = federation.settings.database or ""
-        self._lease = Lease(self._url)
-        self._store: Store | None = None
-        self._warm_for: int | None = None
+        url = federation.settings.database or ""
+        self._lease, self._running = Leases(url), Running(federation)
+        self._address = _dialled(site.listen, site.console_url)
+        self._sharing = Sharing(url, self._running, str(self._address))
         self._resumes = False
         """Whether a federation was running before this replica's turn. That one then goes on."""
 
     async def run(self) -> None:
+        tasks = [asyncio.create_task(it) for it in (self._take_turns(), self._sharing.run())]
         try:
-            while await self._stand_by() and not await self._lead():
-                self._resumes = True
-                self._read_file()
-                await asyncio.sleep(_PAUSE_AFTER_LEADING)
+            for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+                task.result()
         finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
             self._lease.close()
-            if self._store:
-                self._store.close()
+            self._running.close()
+
+    async def _take_turns(self) -> None:
+        while await self._stand_by() and not await self._lead():
+            self._resumes, self._sharing.is_active = True, False
+            self._read_file()
+            await asyncio.sleep(_PAUSE_AFTER_LEADING)
 
     async def _lead(self) -> bool:
         """True if told to stop, or False if the lease or the database was lost."""
-        site = self._site
+        site, self._sharing.is_active = self._site, True
         try:
             with Tenure.of(self._lease, site.state) as tenure:
                 await lead(self._path, self._federation, site, self._signals, tenure, self._resumes)
@@ -59,7 +74,7 @@ class Replica:
 
     async def _stand_by(self) -> bool:
         """True once the lease is ours, or False if told to stop."""
-        standby = Standby(self._site)
+        standby, doorway = Standby(self._site), Doorway(self._site.listen)
         serving = asyncio.create_task(standby.listener.run())
         warming = asyncio.create_task(self._keep_warm())
         try:
@@ -69,46 +84,42 @@ class Replica:
                         return True
                 except UnavailableError as error:
                     self._announce(standby, None, str(error))
+                await doorway.lead_to(self._passed_on_to(standby.active))
                 with contextlib.suppress(TimeoutError):
                     if await asyncio.wait_for(self._signals.get(), _POLL_SECONDS) != signal.SIGHUP:
                         return False
                     self._read_file()
         finally:
+            await doorway.lead_to(None)
             warming.cancel()
             standby.listener.stop()
             await serving
             Contact.remove(self._site.state)
 
     def _poll(self, standby: Standby) -> bool:
-        if self._warm_for is None:
-            self._warm_up()
-        if self._lease.take():
+        if not self._running.is_ready:
+            self._running.namer()
+        self._lease.begin_again()
+        if self._lease.take(ACTIVE):
             return True
         self._resumes = True
-        written = self._lease.contact()
+        written = (held := self._lease.standing().get(ACTIVE)) and held.contact
         self._announce(standby, Contact(**json.loads(written)) if written else None, None)
         return False
+
+    def _passed_on_to(self, active: Contact | None) -> Address | None:
+        """Among regions every replica is at work, so nodes may dial any."""
+        if not (active and self._sharing.regions):
+            return None
+        address = _dialled(Address.parse(active.nodes), active.console)
+        return None if address == self._address else address
 
     async def _keep_warm(self) -> None:
         while True:
             await asyncio.sleep(_WARM_EVERY_SECONDS)
-            if self._warm_for is not None:
+            if self._running.is_ready:
                 with contextlib.suppress(UnavailableError):
-                    await asyncio.to_thread(self._warm_up)
-
-    def _warm_up(self) -> None:
-        """Have the running version's model trained, so that a takeover need not wait for it."""
-        store = self._store = self._store or Store(self._url)
-        if (version := store.version) == self._warm_for:
-            return
-        local = self._site.state / database.FILE_NAME
-        if not version and local.exists():
-            message = "holds this federation, and `database:` does not. Run `corrobit migrate`."
-            raise InputError(message, local)
-        stored = store.federation()
-        running = Federation.from_json(stored) if stored else self._federation
-        Namer.for_federation(running, models_of(self._federation))
-        self._warm_for = version
+                    await asyncio.to_thread(self._running.namer)
 
     def _announce(self, standby: Standby, active: Contact | None, problem: str | None) -> None:
         if (active, problem) == (standby.active, standby.problem):
@@ -118,7 +129,8 @@ class Replica:
             log.info("standing by for the active replica at %s", active.console)
             # Commands that are run here then reach the active replica.
             authority = self._site.credentials.authority.decode() if self._site.credentials else ""
-            active._replace(url=active.console, authority=authority).write(self._site.state)
+            elsewhere = active._replace(url=active.console, authority=authority, is_elsewhere=True)
+            elsewhere.write(self._site.state)
         elif problem:
             log.error("waiting for the database: %s", problem)
             Contact(standby.listener.local_url, "none", "").write(self._site.state)
@@ -128,3 +140,10 @@ class Replica:
             self._federation = Federation.load(self._path)
         except CorrobitError as error:
             log.error("the file's old settings stay in force: %s", error)
+
+
+def _dialled(listen: Address, console: str) -> Address:
+    """Where other machines reach a replica that may listen on every address."""
+    if listen.host not in _ANYWHERE:
+        return listen
+    return listen._replace(host=urlsplit(console).hostname or "localhost")

@@ -1,5 +1,6 @@
 """One node's changes on their way into the journal, whether they come by stream or by call."""
 
+import asyncio
 import logging
 import time
 from collections import deque
@@ -19,7 +20,11 @@ from corrobit.v1 import federation_pb2 as pb
 log = logging.getLogger(__name__)
 
 MAX_REFUSALS = 20
+# We number the batches of a node that calls `Report`. Hello refuses this epoch, so no stream
+# could ever take those numbers for acknowledgements of its own.
+EPOCH_OF_CALLS = 0x5245_504F_5254_0001
 _CLOCK_SAMPLES = 6
+_ROWS_PER_SLICE = 100
 
 
 class Reporter:
@@ -65,10 +70,49 @@ class Reporter:
                     f"{'behind' if self.lag > 0 else 'ahead'}. Set it, and send microseconds.",
                 )
 
-    def report(self, batch: pb.Batch) -> list[pb.Refusal]:
-        """Journal a batch, and say why any rows were set aside."""
+    async def report(self, batch: pb.Batch) -> tuple[list[pb.Refusal], int]:
+        """Journal a batch. Says why any rows were set aside, and how many are yet to be paid for.
+
+        While a quieter vendor is reporting, a large batch goes in slices, each paid for in turn.
+        """
         if fault := wire.fault_in(batch):
             raise StatusError(grpc.StatusCode.INVALID_ARGUMENT, fault)
+        refusals: list[pb.Refusal] = []
+        rows, is_ours = len(batch.times), self.epoch == EPOCH_OF_CALLS
+        end = 0
+        while True:
+            if is_ours:  # Then each slice can have a number of its own.
+                batch.sequence = self.sequence + 1
+            start = end if is_ours else self._rows_taken(batch)
+            end = self._end_of_slice(batch, start)
+            piece = batch if end - start == rows else _slice(batch, start, end)
+            refusals += self._journal(piece, 0 if end == rows or is_ours else end)
+            if end == rows:
+                return refusals[:MAX_REFUSALS], rows - start
+            await self.call.pay(end - start)
+            await asyncio.sleep(0)
+            self.heard = self._recorder.now()
+
+    def _rows_taken(self, batch: pb.Batch) -> int:
+        """By earlier slices, on this stream or on one that broke off."""
+        *which, rows = self._recorder.engine.state.unfinished.get(self.name, (0, 0, 0))
+        is_it = which == [self.epoch, batch.sequence] and batch.sequence > self.sequence
+        return min(rows, len(batch.times)) if is_it else 0
+
+    def _end_of_slice(self, batch: pb.Batch, start: int) -> int:
+        scopes, times, end = batch.scopes, batch.times, start + _ROWS_PER_SLICE
+        if (
+            end >= len(times)
+            or batch.sequence <= self.sequence
+            or not self.call.allowance.must_give_way(time.monotonic())
+        ):
+            return len(times)
+        # Neighbouring rows with one scope and time are one event.
+        while end < len(times) and (scopes[end], times[end]) == (scopes[end - 1], times[end - 1]):
+            end += 1
+        return end
+
+    def _journal(self, batch: pb.Batch, unfinished: int) -> list[pb.Refusal]:
         self.changes += len(batch.times)
         refusals: list[pb.Refusal] = []
         if self.call.reach and (outside := self.call.reach.outside(batch.scopes[:])):
@@ -80,7 +124,9 @@ class Reporter:
             self.call.allowance.claim_right_of_way(time.monotonic())
             self.delay = max(0, self.heard - batch.times[-1] / 1e6 - lag)
         behind = lag if lag > self._recorder.engine.federation.settings.skew else 0
-        entry = entries.Reported(self.heard, self.vendor, self.number, self.epoch, batch, behind)
+        entry = entries.Reported(
+            self.heard, self.vendor, self.number, self.epoch, batch, behind, unfinished
+        )
         if set_aside := self._recorder.tell(entry):
             width = self._recorder.engine.federation.layout.widths[self.vendor]
             first = sorted(set_aside, key=str)[: MAX_REFUSALS - len(refusals)]
@@ -90,6 +136,19 @@ class Reporter:
                 self.refused[refusal.message] = None
                 log.warning("node %s: %s", self.name, refusal.message, extra={"node": self.name})
         return refusals
+
+
+def _slice(batch: pb.Batch, start: int, end: int) -> pb.Batch:
+    goes_on = batch.snapshot == pb.SNAPSHOT_END and end < len(batch.times)
+    return pb.Batch(
+        sequence=batch.sequence,
+        scopes=batch.scopes[start:end],
+        bits=batch.bits[start:end],
+        values=batch.values[start:end],
+        times=batch.times[start:end],
+        snapshot=pb.SNAPSHOT_PART if goes_on else batch.snapshot,
+        revisions=batch.revisions,
+    )
 
 
 def _without(batch: pb.Batch, scopes: set[str]) -> pb.Batch:

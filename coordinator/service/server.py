@@ -91,6 +91,8 @@ async def lead(
                 _report_health(checks, coordinator),
                 coordinator.nodes.watch(),
                 coordinator.gate.watch(),
+                coordinator.oversight.listen(),
+                coordinator.oversight.look(),
                 coordinator.registry.keep_own_certificates(),
                 coordinator.courier.run(),
                 coordinator.recorder.keep_retention(),

@@ -42,17 +42,17 @@ class Session:
     async def _read(self) -> None:
         recorder, call = self._recorder, self._reporter.call
         while (message := await self._context.read()) is not grpc.aio.EOF and not call.ending:
-            cost = self._hear(message)
+            cost = await self._hear(message)
             del message  # A thousand streams may be waiting their turn.
             await call.pay(cost)
             if recorder.is_behind:
-                await recorder.stored()
+                await recorder.caught_up()
         # The node has finished sending, but is still owed its last acknowledgement.
         await recorder.stored()
         self._finishing = not call.ending
         self._to_send.set()
 
-    def _hear(self, message: pb.NodeMessage) -> int:
+    async def _hear(self, message: pb.NodeMessage) -> int:
         """Returns its cost."""
         reporter = self._reporter
         reporter.call.check_size(size := message.ByteSize())
@@ -60,10 +60,10 @@ class Session:
         match message.WhichOneof("kind"):
             case "batch":
                 batch = message.batch
-                refusals = reporter.report(batch)
+                refusals, unpaid = await reporter.report(batch)
                 acknowledge = functools.partial(self._acknowledge, batch.sequence, refusals)
                 self._recorder.when_stored(acknowledge)
-                return cost_of(len(batch.times), size)
+                return cost_of(len(batch.times), size) - (len(batch.times) - unpaid)
             case "heartbeat":
                 reporter.hear_clock(message.heartbeat.time)
             case "hello":

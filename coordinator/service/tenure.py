@@ -15,10 +15,10 @@ from coordinator.store import FencedError
 from corrobit.errors import UnavailableError
 
 if TYPE_CHECKING:
-    from coordinator.store.lease import Lease
+    from coordinator.store.lease import Leases
 
 _RENEWALS_PER_TERM = 6
-_LONGEST_STALL = 120
+LONGEST_STALL = 120
 
 
 class Tenure:
@@ -41,7 +41,7 @@ class Tenure:
 
     @classmethod
     @contextlib.contextmanager
-    def of(cls, lease: "Lease", state: Path) -> Iterator["Tenure"]:
+    def of(cls, lease: "Leases", state: Path) -> Iterator["Tenure"]:
         """Keep a lease that was just taken, and give it up at the end."""
         tenure, over = cls(), threading.Event()
         tenure._until = time.monotonic() + lease.seconds
@@ -55,11 +55,11 @@ class Tenure:
             with contextlib.suppress(UnavailableError):
                 lease.release()
 
-    def _renew(self, lease: "Lease", state: Path, over: threading.Event) -> None:
+    def _renew(self, lease: "Leases", state: Path, over: threading.Event) -> None:
         while not over.wait(lease.seconds / _RENEWALS_PER_TERM):
             # Counted from before the request, our term ends no later than the database's.
             asked = time.monotonic()
-            if asked > self._pulse + _LONGEST_STALL or not self.holds():
+            if asked > self._pulse + LONGEST_STALL or not self.holds():
                 return
             contact = Contact.read(state)
             try:

@@ -38,7 +38,7 @@ def copy(source: Place, target: Place) -> dict[str, int]:
     counts, pace = {}, Pace()
     with _snapshot(source) as reader, _empty(target) as writer:
         for table in schema.metadata.sorted_tables:
-            if table is schema.lease:
+            if table is schema.leases:
                 continue
             counts[table.name] = 0
             with database.failures(reader.engine):

@@ -9,7 +9,7 @@ import zlib
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
-from coordinator.engine.checkpoint import Record
+from coordinator.engine.checkpoint import FEDERATION_WIDE, Record
 from coordinator.store import schema
 
 _EVERY_SECONDS = 86_400
@@ -24,12 +24,25 @@ def keep(connection: sa.Connection, checkpointed: int, cut: int | None) -> None:
     latest = connection.scalar(sa.select(sa.func.max(keyframes.time)))
     if time is None or (latest is not None and time < latest + _EVERY_SECONDS):
         return
-    stored = connection.execute(sa.select(schema.checkpoint).order_by(schema.checkpoint.c.scope))
-    text = ",".join(f"[{to_json(scope).decode()},{record}]" for scope, record in stored)
+    if (stored := _whole_checkpoint(connection, checkpointed)) is None:
+        return
+    text = ",".join(f"[{to_json(scope).decode()},{record}]" for scope, record in stored.items())
     packed = zlib.compress(f"[{text}]".encode(), 1)
     connection.execute(
         schema.keyframes.insert().values(position=checkpointed, time=time, records=packed)
     )
+
+
+def _whole_checkpoint(connection: sa.Connection, position: int) -> dict[str, str] | None:
+    """None while a region has yet to write its part."""
+    own = connection.execute(sa.select(schema.checkpoint).order_by(schema.checkpoint.c.scope))
+    records = {it.scope: it.record for it in own}
+    for _, scope, record in connection.execute(sa.select(schema.region_checkpoint)):
+        if scope != FEDERATION_WIDE:
+            records[scope] = record
+        elif from_json(record)["position"] != position:
+            return None
+    return records
 
 
 def records_in(packed: bytes) -> list[Record]:

@@ -1,10 +1,12 @@
 """The engine's values to and from rows."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from coordinator.engine import Event, Incident, Notice, entries
+from coordinator.engine.checkpoint import Record
 from coordinator.engine.summary import summarise
 from coordinator.federation import Federation
 from corrobit.bits import Result
@@ -26,6 +28,8 @@ _ENTRIES: dict[str, type[entries.Entry]] = {
     "labelled": entries.Labelled,
     "silenced": entries.Silenced,
     "unsilenced": entries.Unsilenced,
+    "relayed": entries.Relayed,
+    "checkpointed": entries.Checkpointed,
 }
 KINDS = {entry: kind for kind, entry in _ENTRIES.items()}
 
@@ -34,7 +38,7 @@ def dumps(value: object) -> str:
     return to_json(value).decode()
 
 
-def of_entry(position: int, entry: entries.Entry) -> Row:
+def of_entry(position: int, entry: entries.Entry, readers: int | None = None) -> Row:
     fields = {name: getattr(entry, name) for name in entry.__dataclass_fields__}
     time, batch = fields.pop("time"), fields.pop("batch", None)
     return {
@@ -43,12 +47,24 @@ def of_entry(position: int, entry: entries.Entry) -> Row:
         "kind": KINDS[type(entry)],
         "fields": dumps(fields),
         "batch": None if batch is None else batch.SerializeToString(),
+        "readers": readers,
     }
 
 
-def entry_in(time: float, kind: str, fields: str, batch: bytes | None) -> entries.Entry:
+def entry_in(time: float, kind: str, fields: str, batch: bytes | None, *_: object) -> entries.Entry:
     extra = {} if batch is None else {"batch": pb.Batch.FromString(batch)}
     return _ENTRIES[kind](time, **from_json(fields), **extra)
+
+
+def entry_for(region: int, row: Mapping[str, Any]) -> entries.Entry:
+    """As the region with this bit reads it: of one that is for others, only the time."""
+    if row["readers"] is not None and not row["readers"] & region:
+        return entries.Entry(row["time"])
+    return entry_in(row["time"], row["kind"], row["fields"], row["batch"])
+
+
+def of_region_record(region: str, record: Record) -> Row:
+    return {"region": region, "scope": record[0], "record": dumps(record[1])}
 
 
 def of_incident(incident: Incident, federation: Federation) -> Row:

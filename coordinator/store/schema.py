@@ -33,6 +33,7 @@ journal = Table(
     Column("kind", Text, nullable=False, index=True),
     Column("fields", Text, nullable=False),
     Column("batch", LargeBinary),
+    Column("readers", BigInteger),  # The regions that it concerns, as bits. Null for all.
 )
 
 checkpoint = Table(
@@ -100,13 +101,47 @@ passes = Table(
     Column("revoked_by", Text),
 )
 
-lease = Table(
-    "lease",
+leases = Table(
+    "leases",
     metadata,
-    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, primary_key=True),
     Column("holder", Text, nullable=False),
     Column("expires", Double, nullable=False),
     Column("contact", Text),
+)
+
+regions = Table(
+    "regions",
+    metadata,
+    Column("region", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    Column("checkpointed", BigInteger, nullable=False),
+    Column("due", Double),
+)
+
+region_checkpoint = Table(
+    "region_checkpoint",
+    metadata,
+    Column("region", Text, primary_key=True),
+    Column("scope", Text, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+
+region_news = Table(
+    "region_news",
+    metadata,
+    Column("region", Text, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    Column("news", Text, nullable=False),
+)
+
+region_surveys = Table(
+    "region_surveys",
+    metadata,
+    Column("region", Text, primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("survey", Text, nullable=False),
 )
 
 enrolments = Table(

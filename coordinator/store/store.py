@@ -13,6 +13,7 @@ from coordinator.store import database, keyframes, rows, schema
 from coordinator.store.archive import Archive
 from coordinator.store.enrolments import Enrolments
 from coordinator.store.passes import Passes
+from coordinator.store.regions import RegionStore
 from coordinator.store.writer import Transaction, Writer
 
 
@@ -29,6 +30,9 @@ class Store:
         self.archive = Archive(self._database)
         self.enrolments = Enrolments(self._database)
         self.passes = Passes(self._database)
+        self.regions = RegionStore(place)
+        self.is_shared = isinstance(place, str)
+        """Whether replicas can use it together."""
 
     def claim(self) -> None:
         """Become the one writer. Opening a store to look at it disturbs nobody; this does."""
@@ -38,6 +42,7 @@ class Store:
 
     def close(self) -> None:
         self._writer.close()
+        self.regions.close()
         self._database.dispose()
 
     @property
@@ -90,10 +95,12 @@ class Store:
         """
         journal, incidents, outbox = schema.journal.c, schema.incidents.c, schema.outbox.c
         results = schema.results.c
+        regions = self.regions.progress().values()
+        needless = min([self.checkpointed, *(it.checkpointed for it in regions)])
         # Times rise with positions, so looking at the oldest few spares a scan of the journal.
         oldest = (
             sa.select(journal.position, journal.time)
-            .where(journal.kind != "federation", journal.position <= self.checkpointed)
+            .where(journal.kind != "federation", journal.position <= needless)
             .order_by(journal.position)
             .limit(most)
             .subquery()

@@ -1,6 +1,7 @@
 """Committing transactions: each exactly once, and only by the coordinator that claimed last."""
 
 import secrets
+import zlib
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
@@ -32,7 +33,18 @@ class Transaction:
     """Outbox rows that were delivered or given up."""
     checkpoint: list[Row] = field(default_factory=list)
     replaces_checkpoint: bool = False
+    """The regions' too. Their writers are then fenced off."""
     marks: list[Row] = field(default_factory=list)
+    regions: list[Row] = field(default_factory=list)
+    region_checkpoint: list[Row] = field(default_factory=list)
+    region_news: list[Row] = field(default_factory=list)
+    region_surveys: list[Row] = field(default_factory=list)
+    relayed: list[Row] = field(default_factory=list)
+    """News that are in the journal now."""
+
+
+def fence_of(region: str) -> str:
+    return f"{_FENCE}/{region}"
 
 
 class Writer:
@@ -42,8 +54,11 @@ class Writer:
     answer was lost went through.
     """
 
-    def __init__(self, place: database.Place):
-        self._database = database.connect(place, _PATIENCE, "corrobit-writer")
+    def __init__(self, place: database.Place, region: str | None = None):
+        """Each region has a fence of its own, beside that of the journal."""
+        self._mark = fence_of(region) if region else _FENCE
+        name = f"corrobit-region-{zlib.crc32(region.encode()):x}" if region else "corrobit-writer"
+        self._database = database.connect(place, _PATIENCE, name)
         with database.failures(self._database):
             self._connection = self._database.connect()
         # Handing rows straight to the driver spares SQLAlchemy's work on each of them.
@@ -62,7 +77,7 @@ class Writer:
         self._name, self._commits = secrets.token_hex(8), 0
         with database.failures(self._database), self._connection.begin():
             self._clear_the_way()
-            fence = {"name": _FENCE, "value": self._stamp(0)}
+            fence = {"name": self._mark, "value": self._stamp(0)}
             self._connection.exec_driver_sql(self._sql["marks"], fence)
 
     def write(self, transaction: Transaction) -> None:
@@ -70,14 +85,14 @@ class Writer:
         if not self._name:
             self.claim()
         connection = self._connection
-        stamps = {"fence": _FENCE, "old": self._stamp(0), "new": self._stamp(1)}
+        stamps = {"fence": self._mark, "old": self._stamp(0), "new": self._stamp(1)}
         with database.failures(self._database), connection.begin():
             if self._in_doubt:
                 self._clear_the_way()
             self._in_doubt = True
             if connection.exec_driver_sql(self._move, stamps).rowcount:
                 if transaction.replaces_checkpoint:
-                    connection.execute(schema.checkpoint.delete())
+                    self._clear_checkpoints()
                 for name, statement in self._sql.items():
                     if values := getattr(transaction, name):
                         connection.exec_driver_sql(statement, values)
@@ -88,6 +103,19 @@ class Writer:
     def close(self) -> None:
         self._connection.invalidate()
         self._database.dispose()
+
+    def _clear_checkpoints(self) -> None:
+        # The fences go first, as in every region's own commit, so that no two wait on each other.
+        fences = schema.marks.c.name.startswith(fence_of(""))
+        self._connection.execute(schema.marks.delete().where(fences))
+        for table in (
+            schema.checkpoint,
+            schema.regions,
+            schema.region_checkpoint,
+            schema.region_news,
+            schema.region_surveys,
+        ):
+            self._connection.execute(table.delete())
 
     def _clear_the_way(self) -> None:
         """A commit that was cut off, ours or an earlier writer's, may still hold the fence."""
@@ -101,10 +129,10 @@ class Writer:
 
     def _fence(self) -> object:
         marks = schema.marks.c
-        return self._connection.scalar(sa.select(marks.value).where(marks.name == _FENCE))
+        return self._connection.scalar(sa.select(marks.value).where(marks.name == self._mark))
 
 
-def _writes(dialect: sa.Dialect) -> dict[str, sa.Insert | sa.Update]:
+def _writes(dialect: sa.Dialect) -> dict[str, sa.Insert | sa.Update | sa.Delete]:
     """The statement for each field of `Transaction`."""
 
     def upsert(table: sa.Table) -> sa.Insert:
@@ -115,7 +143,7 @@ def _writes(dialect: sa.Dialect) -> dict[str, sa.Insert | sa.Update]:
     def append(table: sa.Table, *columns: str) -> sa.Insert:
         return table.insert().values({name: sa.bindparam(name) for name in columns}).inline()
 
-    outbox = schema.outbox.c
+    outbox, news = schema.outbox.c, schema.region_news.c
     finish = schema.outbox.update().where(
         outbox.subject == sa.bindparam("of_subject"),
         outbox.receiver == sa.bindparam("of_receiver"),
@@ -130,4 +158,11 @@ def _writes(dialect: sa.Dialect) -> dict[str, sa.Insert | sa.Update]:
         "finished": finish.values(finished=sa.bindparam("at"), error=sa.bindparam("because")),
         "checkpoint": upsert(schema.checkpoint),
         "marks": upsert(schema.marks),
+        "regions": upsert(schema.regions),
+        "region_checkpoint": upsert(schema.region_checkpoint),
+        "region_news": schema.region_news.insert(),
+        "region_surveys": upsert(schema.region_surveys),
+        "relayed": schema.region_news.delete().where(
+            news.region == sa.bindparam("of_region"), news.position == sa.bindparam("of_position")
+        ),
     }

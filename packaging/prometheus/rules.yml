@@ -18,6 +18,11 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations: {summary: '{{ $labels.instance }} cannot store, so it acknowledges nothing'}
+      - alert: CorrobitRegionBehind
+        expr: corrobit_region_behind_seconds > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: 'No replica keeps up with {{ $labels.region }}, so its pages wait'}
       - alert: CorrobitPagesStuck
         expr: corrobit_undelivered > 0 and increase(corrobit_delivered_total[5m]) == 0
         for: 2m

@@ -1,4 +1,4 @@
-"""Two replicas on PostgreSQL and two nodes, with a proxy on every connection between them."""
+"""Two replicas that share regions on PostgreSQL, and two nodes, all connected through proxies."""
 
 import base64
 import contextlib
@@ -7,6 +7,7 @@ import json
 import secrets
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ from simulations.postgres import Postgres
 from simulations.processes import Process, Processes, command, free_port
 
 _REPLICAS = 2
+_MOST_BEHIND_SECONDS = 1
 
 
 @dataclass(eq=False)
@@ -36,6 +38,7 @@ class Member:
 @dataclass(eq=False)
 class Replica(Member):
     api: Client
+    listen: str
     http_port: int
     front: Proxy
     back: Proxy
@@ -78,18 +81,23 @@ class Cluster:
         member.process = self.processes.start(member.name, member.command)
 
     def wait_until_whole(self) -> Replica:
-        """The active replica, once it serves every node and the other stands by."""
+        """The active replica, once it serves every node, and both hold regions."""
 
         def active() -> Replica | None:
             roles = {replica.role(): replica for replica in self.replicas}
-            whole = roles.keys() == {"ready", "standby"} and self.serves_all(roles["ready"])
-            return roles["ready"] if whole else None
+            if roles.keys() != {"ready", "standby"}:
+                return None
+            return roles["ready"] if self._serves_all(roles["ready"], *self.replicas) else None
 
         return self.processes.wait_for(active)
 
-    def serves_all(self, replica: Replica) -> bool:
-        status = self.ask(replica, "status") if replica.role() == "ready" else None
-        return status is not None and all(node["state"] == "connected" for node in status["nodes"])
+    def wait_until_alone(self, replica: Replica) -> None:
+        """Until it serves every node, and has itself dealt with their word in every region."""
+        self.processes.wait_for(lambda: self._serves_all(replica, replica))
+        since = time.monotonic()
+        self.processes.wait_for(
+            lambda: self._serves_all(replica, replica, behind=time.monotonic() - since)
+        )
 
     def spools_are_empty(self) -> bool:
         """Whether every node has had all that it read acknowledged."""
@@ -106,6 +114,17 @@ class Cluster:
         except CorrobitError:
             return None
 
+    def _serves_all(
+        self, active: Replica, *holders: Replica, behind: float = _MOST_BEHIND_SECONDS
+    ) -> bool:
+        status = self.ask(active, "status") if active.role() == "ready" else None
+        return (
+            status is not None
+            and all(node["state"] == "connected" for node in status["nodes"])
+            and {it["replica"] for it in status["regions"]} == {it.listen for it in holders}
+            and all(it["behind"] < behind for it in status["regions"])
+        )
+
     def _replica(self, number: int, stack: contextlib.ExitStack) -> Replica:
         name, port, http_port = f"replica-{number}", free_port(), free_port()
         folder = Path(shutil.copytree(self.folder, self.folder.with_name(name)))
@@ -119,7 +138,9 @@ class Cluster:
         (folder / "federation.yaml").write_text(json.dumps(workload.FEDERATION | deployment))
         line = command("coordinator", "serve", folder)
         process = self.processes.start(name, line)
-        return Replica(name, line, process, Client(folder), http_port, front, back)
+        return Replica(
+            name, line, process, Client(folder), f"127.0.0.1:{port}", http_port, front, back
+        )
 
     def _node(self, vendor: str) -> Member:
         file = self.folder / f"{vendor}.yaml"

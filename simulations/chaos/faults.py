@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable
 
-from simulations.chaos.cluster import Cluster, Member
+from simulations.chaos.cluster import Cluster, Member, Replica
 from simulations.chaos.proxy import Proxy
 
 
@@ -15,10 +15,10 @@ class Faults:
     def __init__(self, cluster: Cluster, seed: int, lying_disk: bool):
         self._cluster, self._chance, self._lying_disk = cluster, random.Random(seed), lying_disk
         self.takeovers: list[float] = []
-        """For each kill of the active replica, the seconds until the other served every node."""
+        """For each kill of a replica, the seconds until the other served every node and region."""
 
     def deck(self, count: int) -> list[Callable[[], None]]:
-        """Faults in a seeded order. Eight are enough to have every kind."""
+        """Faults in a seeded order. Nine are enough to have every kind."""
         kinds = [
             self.kill_the_active_replica,
             self.pause_a_replica,
@@ -28,6 +28,7 @@ class Faults:
             self.half_open_connections,
             self.cut_connections,
             self.delay_connections,
+            self.kill_the_other_replica,
         ]
         lighter = [
             self.kill_a_node,
@@ -39,14 +40,10 @@ class Faults:
         return self._chance.sample(cards[:count], count)
 
     def kill_the_active_replica(self) -> None:
-        cluster = self._cluster
-        active = cluster.wait_until_whole()
-        (other,) = (replica for replica in cluster.replicas if replica is not active)
-        killed = time.monotonic()
-        active.process.stop(signal.SIGKILL)
-        cluster.processes.wait_for(lambda: cluster.serves_all(other))
-        self.takeovers.append(time.monotonic() - killed)
-        cluster.restart(active)
+        self._kill(self._cluster.wait_until_whole())
+
+    def kill_the_other_replica(self) -> None:
+        self._kill(self._other_than(self._cluster.wait_until_whole()))
 
     def pause_a_replica(self) -> None:
         """For less than the lease, or for long enough that the other takes over."""
@@ -93,6 +90,17 @@ class Faults:
         time.sleep(1)
         for proxy in proxies:
             proxy.delay = 0
+
+    def _kill(self, replica: Replica) -> None:
+        killed = time.monotonic()
+        replica.process.stop(signal.SIGKILL)
+        self._cluster.wait_until_alone(self._other_than(replica))
+        self.takeovers.append(time.monotonic() - killed)
+        self._cluster.restart(replica)
+
+    def _other_than(self, replica: Replica) -> Replica:
+        (other,) = (it for it in self._cluster.replicas if it is not replica)
+        return other
 
     def _proxies(self) -> list[Proxy]:
         """Those between nodes and replicas, or those between replicas and the database."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from coordinator.api.routes import MAX_ENDED
+from coordinator.engine import Summary
 from simulations.chaos import workload
 from simulations.chaos.cluster import Cluster
 from simulations.chaos.faults import Faults
@@ -28,6 +29,8 @@ class Report(TypedDict):
     repeated: int
     takeover_s: float | None
     incidents: int
+    explained: int
+    """Those of the incidents whose cause lay in another region."""
     lines: int
 
 
@@ -49,7 +52,7 @@ def run(seed: int, count: int, lying_disk: bool, keep: Path | None) -> Report:
             finally:
                 load.finish()
             log.info("waiting for the cluster to recover, and replaying the logs")
-            incidents, verdict = _judge_once_quiet(cluster)
+            named, verdict = _judge_once_quiet(cluster)
     for kind, wrong in verdict._asdict().items():
         for fact in wrong[:_SHOWN]:
             log.error("%s: %s", kind, fact)
@@ -58,20 +61,23 @@ def run(seed: int, count: int, lying_disk: bool, keep: Path | None) -> Report:
         "lost": len(verdict.lost),
         "repeated": len(verdict.repeated),
         "takeover_s": round(max(faults.takeovers), 2) if faults.takeovers else None,
-        "incidents": incidents,
+        "incidents": len(named),
+        "explained": sum(it["cause"] is not None for it in named),
         "lines": load.lines,
     }
 
 
-def _judge_once_quiet(cluster: Cluster) -> tuple[int, Verdict]:
+def _judge_once_quiet(cluster: Cluster) -> tuple[list[Summary], Verdict]:
     logs = {vendor: [workload.log_of(cluster.folder, vendor)] for vendor in workload.VENDORS}
     expected = replay(Folder(cluster.folder), logs, {})
     # A half-open stream looks connected until its keepalive fails, so no wait would be sure.
     cluster.processes.wait_for(cluster.spools_are_empty)
     while True:
-        active, before = cluster.wait_until_whole(), len(cluster.pager.requests)
+        cluster.wait_until_whole()
+        before = len(cluster.pager.requests)
         time.sleep(_QUIET_SECONDS)
+        active = cluster.wait_until_whole()
         stored = cluster.ask(active, "incidents", ended=MAX_ENDED)
         if stored is not None and len(cluster.pager.requests) == before:
-            named = sum(incident["failure"] is not None for incident in expected)
+            named = [incident for incident in expected if incident["failure"]]
             return named, judge(expected, stored, cluster.pager.notices())

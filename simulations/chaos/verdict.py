@@ -20,8 +20,10 @@ def judge(
     """`heard` has each notice once: a retry under the same key is no repeat."""
     wanted: Counter[str] = Counter()
     for incident in filter(_is_named, expected):
-        wanted.update([_fact(incident), f"incident.page {incident['scope']}"])
-        if incident["resolved"]:
+        wanted[_fact(incident)] += 1
+        if incident["paged"]:
+            wanted[f"incident.page {incident['scope']}"] += 1
+        if incident["paged"] and incident["resolved"]:
             wanted[f"incident.resolve {incident['scope']}"] += 1
     found = Counter(map(_fact, filter(_is_named, stored)))
     found.update(
@@ -38,4 +40,5 @@ def _is_named(incident: Incident) -> bool:
 
 
 def _fact(incident: Incident) -> str:
-    return " ".join(str(incident[name]) for name in _FACTS)
+    facts = [str(incident[name]) for name in _FACTS]
+    return " ".join(facts + ["explained"] * bool(incident["cause"]))

@@ -15,29 +15,45 @@ _CUTS_PER_SECOND = 4
 _BLIPS_PER_SECOND = 50
 _QUIET_SCOPES = 200
 _MOST_CUTS = 2400
+_REGIONS = ("north", "east", "south", "west")
+_SPANS_PER_DARK_SITE = 3
 _TICK = 0.05
 
 FEDERATION = {
     "name": "chaos",
-    "vendors": {"optical": {"bits": 1}, "router": {"bits": 3}},
+    "vendors": {"optical": {"bits": 1}, "router": {"bits": 4}},
     "failures": {
         "cut": {
             "id": 1,
             "signatures": {"present": ["optical.0", "router.0", "router.1"], "within": 60},
-        }
+            "explained_by": "dark",
+        },
+        "dark": {"id": 2, "signatures": {"present": ["router.3"]}},
     },
     "settle": 1,
     "flap": 3,
     # Faults that follow each other can keep one vendor's evidence back for this long.
     "silent_after": 120,
 }
-_ALARMS = [("optical", "LOS", 0), ("router", "LINK", 0), ("router", "BGP", 1), ("router", "CRC", 2)]
+_ALARMS = [
+    ("optical", "LOS", 0),
+    ("router", "LINK", 0),
+    ("router", "BGP", 1),
+    ("router", "CRC", 2),
+    ("router", "POWER", 3),
+]
 
 
 def write_files(folder: Path) -> None:
     """The scopes, and each vendor's file, inventory and empty log."""
-    scopes = [f"span-{n}" for n in range(_MOST_CUTS)] + [f"port-{n}" for n in range(_QUIET_SCOPES)]
-    (folder / "scopes.csv").write_text("\n".join(["scope", *scopes]))
+    sites = {n: f"site-{n}" for n in range(0, _MOST_CUTS, _SPANS_PER_DARK_SITE)}
+    # A span's site lies in the next region.
+    placed = [(f"span-{n}", sites.get(n, ""), n) for n in range(_MOST_CUTS)]
+    placed += [(site, "", n + 1) for n, site in sites.items()]
+    placed += [(f"port-{n}", "", n) for n in range(_QUIET_SCOPES)]
+    rows = [f"{scope},{site},{_REGIONS[n % len(_REGIONS)]}" for scope, site, n in placed]
+    (folder / "scopes.csv").write_text("\n".join(["scope,depends_on,region", *rows]))
+    scopes = [scope for scope, _, _ in placed]
     rows = ["device,component,scope", *(f"{scope},,{scope}" for scope in scopes)]
     (folder / "inventory.csv").write_text("\n".join(rows))
     for vendor in VENDORS:
@@ -57,7 +73,7 @@ def log_of(folder: Path, vendor: str) -> Path:
 
 
 class Workload(threading.Thread):
-    """Each span is cut once and most are repaired, among blips that name no failure."""
+    """Each span is cut once, some by a dark site, and most are repaired, among harmless blips."""
 
     def __init__(self, folder: Path, seed: int):
         super().__init__(daemon=True)
@@ -77,7 +93,7 @@ class Workload(threading.Thread):
             now = time.time()
             if not self._ending.is_set():
                 if cuts < min(_MOST_CUTS, (now - began) * _CUTS_PER_SECOND):
-                    self._plan_cut(f"span-{cuts}", now)
+                    self._plan_cut(cuts, now)
                     cuts += 1
                 for _ in range(round(_BLIPS_PER_SECOND * _TICK)):
                     port = f"port-{next(blips) % _QUIET_SCOPES}"
@@ -90,9 +106,14 @@ class Workload(threading.Thread):
                 self.lines += 1
             time.sleep(_TICK)
 
-    def _plan_cut(self, span: str, now: float) -> None:
+    def _plan_cut(self, number: int, now: float) -> None:
         # A short cut leaves no trace in a later snapshot, so only the stored batches can show it.
         lasts = self._chance.choice([0.6, 0.6, 2, 6, None])
+        span = f"span-{number}"
+        if not number % _SPANS_PER_DARK_SITE:
+            self._plan(now, "router", f"site-{number} chaos: RAISE POWER")
+            if lasts:
+                self._plan(now + lasts + 0.5, "router", f"site-{number} chaos: CLEAR POWER")
         for step, (vendor, name, _) in enumerate(_ALARMS[:3]):
             self._plan(now + step / 10, vendor, f"{span} chaos: RAISE {name}")
             if lasts:

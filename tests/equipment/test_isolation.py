@@ -6,7 +6,9 @@ import time
 
 import pytest
 
+from coordinator.engine import entries
 from coordinator.federation.limits import Limits
+from coordinator.learning.history import History
 from coordinator.service.allowance import Allowance
 from corrobit.bits import Value
 from corrobit.v1 import federation_pb2 as pb
@@ -141,3 +143,25 @@ def test_the_benchmark_runs():
     cases = json.loads(run("corrobit-sim", "bench", "isolation", "--quick", "--json").stdout)
     assert cases["crowd_stayed_connected"] == {"ours": 50, "baseline": 50}
     assert cases["sweep_learnt"]["baseline"] == 1
+
+
+def test_a_large_batch_gives_way_in_slices_and_a_crash_among_them_doubles_no_row(rig):
+    rig.edit("federation", limits={"rate": 500})
+    large = batch(1, *[("s01", 1), ("s02", 1)] * 1000, value=Value.ZERO)
+
+    def stored_rows():
+        with History.open(rig.folder / "state") as history:
+            reports = [it for it in history.entries() if isinstance(it, entries.Reported)]
+        return [len(it.batch.times) for it in reports if it.vendor == "power"]
+
+    with rig.serve().stream("power") as power, rig.stream("optical") as quiet:
+        say(quiet, (SPAN, 1), value=Value.ZERO)
+        power.send(large)
+        rig.wait_for(lambda: say(quiet, (SPAN, 1), value=Value.ZERO) or stored_rows())
+        rig.kill()
+    assert set(stored_rows()) == {100}
+    with rig.serve().stream("power") as power:
+        assert power.acknowledged == 0
+        power.send(large)
+        power.await_ack(1)
+    assert sum(stored_rows()) == 2000

@@ -87,14 +87,16 @@ def test_a_full_disk_is_a_clear_state_that_mends_itself(rig):
 @pytest.mark.timeout(300)
 @pytest.mark.usefixtures("postgres")
 def test_a_short_chaos_run_loses_and_repeats_nothing():
-    report = json.loads(run("corrobit-sim", "chaos", "--faults", 8, "--json").stdout)
-    assert (report["faults"], report["lost"], report["repeated"]) == (8, 0, 0)
-    assert report["incidents"] > 10
+    report = json.loads(run("corrobit-sim", "chaos", "--faults", 9, "--json").stdout)
+    assert (report["faults"], report["lost"], report["repeated"]) == (9, 0, 0)
+    assert report["incidents"] > report["explained"] > 5
 
 
 def test_the_chaos_verdict_notices_a_loss_and_a_repeat():
     cut = {"failure": "cut", "scope": "a", "opened": "1", "resolved": None, "match": "exact"}
+    cut |= {"paged": True, "cause": None}
     page = {"type": "incident.page", "data": cut}
     assert judge([cut], [cut], [page]) == ([], [])
     assert [*map(len, judge([cut], [cut | {"match": "probable"}], [page, page]))] == [1, 2]
     assert [*map(len, judge([cut], [], []))] == [2, 0]
+    assert [*map(len, judge([cut | {"paged": False, "cause": "b"}], [cut], [page]))] == [1, 2]

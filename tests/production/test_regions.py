@@ -1,0 +1,145 @@
+"""Regions shared among real replicas, on a real PostgreSQL."""
+
+import functools
+import shutil
+import signal
+
+import pytest
+
+from coordinator.api.contact import Contact
+from corrobit.bits import Value
+from corrobit.v1 import federation_pb2 as pb
+from tests.console.client import ask, cookie, issue
+from tests.equipment.test_calls import watch
+from tests.equipment.tools import invite, join, refused, report, stream_of
+from tests.service.rig import SPAN, Rig, say
+
+
+def draw(rig, first, second, span):
+    rows = [f"s01,site,,{first}", f"s02,site,,{second}", f"{SPAN},span,s01 s02,{span}"]
+    (rig.folder / "scopes.csv").write_text("\n".join(["scope,kind,depends_on,Region", *rows]))
+
+
+def twin_of(rig):
+    folder = rig.folder.with_name("second")
+    shutil.copytree(rig.folder, folder, ignore=shutil.ignore_patterns("state"))
+    return Rig(folder, rig.processes, rig.pager)
+
+
+def holders(rig, count):
+    """Once so many replicas hold all regions between them: the replica of each."""
+
+    def shared():
+        regions = rig.coordinator.api.call("GET", "regions")
+        held = {it["name"]: it["replica"] for it in regions if not it["problem"]}
+        return len(held) == len(regions) and len(set(held.values())) == count and held
+
+    return rig.wait_for(shared)
+
+
+def take_over(rig, old):
+    contact = functools.partial(Contact.read, rig.folder / "state")
+    rig.wait_for(lambda: (it := contact()) and it.token != old.coordinator.contact.token)
+
+
+def paged(rig):
+    return [it["failure"] for it in rig.pager.heard("incident.page")]
+
+
+def cut(rig, value=pb.VALUE_ONE):
+    for vendor, bits in (("optical", [0]), ("router", [0, 1])):
+        with rig.channel(vendor) as channel:
+            report(channel, vendor, 1, (SPAN, bits, value))
+
+
+@pytest.fixture
+def pair(rig, url):
+    """The active replica, and another."""
+    draw(rig, "north", "North", "south")
+    rig.edit("federation", database=url, settle=1, recovery=0.5)
+    second = twin_of(rig)
+    second.edit("federation", settle=1)
+    rig.serve()
+    second.serve()
+    holders(rig, 2)
+    yield rig, second
+    for it in (second, rig):
+        it.coordinator.process.stop()
+
+
+def test_a_cause_in_another_region_explains_a_symptom_across_a_takeover(pair):
+    first, second = pair
+    session = cookie(first.coordinator.contact.url, issue(first.coordinator, "ada")).split(";")[0]
+    with second.stream("power") as power, second.channel("router") as router:
+        say(power, ("s01", 0b11), ("mars", 1), ("s02", 0b100))
+        assert sorted(it.code for it in power.refusals) == [5, 11]
+        cut(second)
+        results, heard = watch(router, "router"), {}
+        while len(heard) < 2:
+            heard |= {it.failure: it for it in next(results)}
+    assert [heard[3].rank, heard[1].rank] == [1, 2]
+    first.wait_for(lambda: paged(first))
+    cause, symptom = second.ask("incidents")
+    assert (symptom["cause"], symptom["paged"]) == (cause["id"], False)
+    assert second.ask("ack", symptom["id"])[0]["acknowledged_by"]
+    why = second.ask("explain", cause["id"])[0]
+    assert [it["id"] for it in why["symptoms"]] == [symptom["id"]]
+    assert why["bits_now"] == {"power.0": "1", "power.1": "1"}
+    assert [it["scopes"] for it in second.ask("status")[0]["nodes"]] == [1, 1, 2]
+
+    first.kill()
+    take_over(second, first)
+    holders(second, 1)
+    page = ask(second.coordinator.api.contact().url, "GET", "/vendors", Cookie=session)
+    assert (page.status, "north" in page.text) == (200, True)
+    assert [it["id"] for it in second.ask("incidents")] == [cause["id"], symptom["id"]]
+    assert paged(first) == ["site-dark"]
+    with second.stream("power") as power:
+        say(power, ("s01", 0b11), value=Value.ZERO)
+    first.wait_for(lambda: paged(first) == ["site-dark", "fibre-cut"])
+
+
+def test_a_silence_crosses_regions_and_a_scope_moves_with_its_incident(pair):
+    first, second = pair
+    (silence,) = second.ask("silence", "--scope", "s02", "--for", "1h")
+    cut(second)
+    (before,) = first.wait_for(lambda: [it for it in first.named() if it["silenced"]])
+
+    draw(first, "north", "east", "north")
+    reloaded = second.command("reload")
+    assert ("changed the scopes" in reloaded.stdout, "active replica" in reloaded.stderr) == (1, 1)
+    assert sorted(holders(first, 2)) == ["east", "north"]
+    assert (first.named(), paged(first)) == ([before], [])
+    second.ask("unsilence", silence["id"])
+    first.wait_for(lambda: paged(first))
+
+    second.coordinator.process.child.send_signal(signal.SIGSTOP)
+    first.command("backup", "copy.db")
+    holders(first, 1)
+    assert first.ask("resolve", before["id"])[0]["outcome"] == "by hand"
+    second.coordinator.process.child.send_signal(signal.SIGCONT)
+    holders(first, 2)
+    assert paged(first) == ["fibre-cut"]
+    assert "fibre-cut" in second.command("backtest", "federation.yaml").stdout
+
+    # The backup, restored to one machine, has every region in it.
+    alone = Rig(first.folder.with_name("alone"), first.processes, first.pager)
+    draw(alone, "north", "east", "north")
+    (alone.folder / "state").mkdir(exist_ok=True)
+    (first.folder / "copy.db").rename(alone.folder / "state/corrobit.db")
+    assert [it["id"] for it in alone.serve().named()] == [before["id"]]
+    assert alone.ask("status")[0]["regions"] == []
+
+
+def test_an_enrolment_made_on_one_replica_holds_on_the_next(pair, tmp_path):
+    first, second = pair
+    made, certificates = invite(first, "power/7"), tmp_path / "joined"
+    join(first, made, certificates)
+    assert "has been used" in join(first, made, tmp_path / "thief", code=1).stderr
+    first.coordinator.process.stop()
+    take_over(second, first)
+    with stream_of(second, certificates, "power", 7) as stream:
+        say(stream, ("s01", 1))
+    second.command("revoke-node", "power/7")
+    with refused("UNAUTHENTICATED", "revoked"), stream_of(second, certificates, "power", 7):
+        pass
