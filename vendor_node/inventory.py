@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from corrobit.errors import InputError
 from corrobit.tables import Table
 
+_CACHED_DEVICES = 10_000  # Or each port of a device would be held against every glob.
 _NAME = re.compile(r"[^\s,;]+")
 _SCOPE = re.compile(r"\S*[^\s,;]")  # An id may hold a comma, so only one that ends it separates.
 _ALIASES = "aliases", "alias", "address", "addresses"
@@ -48,6 +50,7 @@ class Inventory:
             for scope in row.scopes:
                 self.devices_at.setdefault(scope, set()).add(device)
         self._globs = [(key, name) for key, name in self._names.items() if is_glob(key)]
+        self._tables = lru_cache(_CACHED_DEVICES)(self._find_tables)
         self._qualified: dict[str, set[str]] = {}
         """For each short name, the devices that are listed under it with a domain."""
         for key, device in self._names.items():
@@ -108,7 +111,7 @@ class Inventory:
 
     def _namesake(self, key: str) -> str | None:
         """`r1.example.net` for `r1`, or the reverse, unless the domain might tell two apart."""
-        if len(devices := self._qualified.get(key, ())) == 1:
+        if len(devices := self._qualified.get(key, set())) == 1:
             (other,) = devices
         elif (short := _short(key)) and short not in self._qualified:
             other = self._names.get(short, short)
@@ -116,7 +119,7 @@ class Inventory:
             return None
         return other if {*self._tables(other)} > {*self._tables(key)} else None
 
-    def _tables(self, device: str) -> list["_Components"]:
+    def _find_tables(self, device: str) -> list["_Components"]:
         key = device.lower()
         names = [device, *(name for glob, name in self._globs if fnmatchcase(key, glob))]
         return [self._devices[name] for name in names if name in self._devices]

@@ -50,7 +50,7 @@ def measure(task: Task, rounds: int) -> Case:
             "sec": [sec, f"--conf={rules}", f"--input={log}", *_SEC_OPTIONS],
         }
         turns = [
-            [_cpu_seconds(it, folder / side) for side, it in sides.items()] for _ in range(rounds)
+            [cpu_seconds(it, folder / side) for side, it in sides.items()] for _ in range(rounds)
         ]
         ours, theirs = map(min, zip(*turns, strict=True))
         matches = _agreed(node, log, folder / "ours", folder / "sec")
@@ -59,10 +59,12 @@ def measure(task: Task, rounds: int) -> Case:
     return {"ours": task.lines / ours, "baseline": task.lines / theirs}
 
 
-def _cpu_seconds(arguments: Sequence[str], output: Path) -> float:
+def cpu_seconds(arguments: Sequence[str], output: Path, folder: Path | None = None) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with output.open("wb") as file:
-        subprocess.run(arguments, stdout=file, check=True)
+        done = subprocess.run(arguments, stdout=file, stderr=subprocess.PIPE, cwd=folder)
+    if done.returncode:
+        raise CorrobitError(f"a measured program failed: {done.stderr.decode().strip()}")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

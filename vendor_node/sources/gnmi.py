@@ -1,10 +1,8 @@
-"""gNMI subscriptions. Each leaf that streams in is a reading, and its path's keys the component."""
+"""gNMI subscriptions. Each leaf that streams in is a reading."""
 
 import asyncio
-import json
-import math
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -14,10 +12,10 @@ from corrobit.address import Address
 from corrobit.config import AnyCase, Duration, FieldError, OneOrMore, RelativePath
 from corrobit.errors import InputError
 from vendor_node.live.tasks import race
-from vendor_node.observations import Reading
 from vendor_node.sources.base import MAX_BODY_BYTES, Outlet, Source
+from vendor_node.sources.gnmi_leaves import Leaves, steps
 from vendor_node.sources.polling import MAX_TARGETS
-from vendor_node.sources.roster import MAX_SERIES, Roster
+from vendor_node.sources.roster import Roster
 from vendor_node.sources.targets import GnmiTarget
 
 if TYPE_CHECKING:
@@ -34,9 +32,6 @@ _OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.max_receive_message_length", MAX_BODY_BYTES),
 ]
-
-Steps = tuple[tuple[str, tuple[tuple[str, str], ...]], ...]
-"""A path: each element's name, and its keys in the order of their names."""
 
 
 class Gnmi(Source):
@@ -108,7 +103,7 @@ class Gnmi(Source):
         if self.server_name:
             options.append(("grpc.ssl_target_name_override", self.server_name))
         while True:
-            paths = [_steps(item.path.elem) for item in request.subscribe.subscription]
+            paths = [steps(item.path.elem) for item in request.subscribe.subscription]
             leaves = Leaves(device, dict(zip(self.metrics, paths, strict=True)), self.values)
             if self.plaintext:
                 channel = grpc.aio.insecure_channel(f"dns:///{target}", options)
@@ -146,83 +141,3 @@ class Gnmi(Source):
             "password": self.password and self.password.get_secret_value(),
         }
         return gNMIStub(channel).Subscribe(metadata=[item for item in login.items() if item[1]])
-
-
-class Leaves:
-    """Turns one device's notifications into readings of the subscribed leaves."""
-
-    def __init__(self, device: str, paths: dict[str, Steps], values: dict[str, float]):
-        self._device, self._paths, self._values = device, paths, values
-        self._seen: dict[Steps, list[tuple[str, str]]] = {}
-
-    def read(self, notification: Any, now: float) -> list[Reading]:
-        # An unchanged leaf carries the time of its last change, so arrival is the time that counts.
-        prefix, readings = _steps(notification.prefix.elem), []
-        for deleted in notification.delete:
-            start = prefix + _steps(deleted.elem)
-            for path in [path for path in self._seen if _starts_with(path, start)]:
-                series = self._seen.pop(path)
-                readings += [Reading(now, self._device, *one, math.nan) for one in series]
-        for update in notification.update:
-            for path, value in _flatten(prefix + _steps(update.path.elem), _value(update.val)):
-                series = self._series(path)
-                readings += [
-                    Reading(now, self._device, *one, self._number(value)) for one in series
-                ]
-        return readings
-
-    def _series(self, path: Steps) -> list[tuple[str, str]]:
-        """The component and metric for each subscription that this leaf answers."""
-        if (series := self._seen.get(path)) is None:
-            component = "/".join(value for _, keys in path for _, value in keys)
-            series = [
-                (component, metric)
-                for metric, wanted in self._paths.items()
-                if len(wanted) == len(path) and _starts_with(path, wanted)
-            ]
-            if len(self._seen) < MAX_SERIES:
-                self._seen[path] = series
-        return series
-
-    def _number(self, value: Any) -> float:
-        if isinstance(value, str) and (word := _bare(value)) in self._values:
-            return self._values[word]
-        with suppress(TypeError, ValueError, OverflowError):
-            return float(value)
-        return math.nan
-
-
-def _steps(elements: Sequence[Any]) -> Steps:
-    return tuple((_bare(step.name), tuple(sorted(step.key.items()))) for step in elements)
-
-
-def _bare(name: str) -> str:
-    """Without the YANG module that JSON puts before some names."""
-    return name.rpartition(":")[2]
-
-
-def _starts_with(path: Steps, start: Steps) -> bool:
-    return len(start) <= len(path) and all(
-        wanted in (name, "*") and all(value == "*" or (key, value) in keys for key, value in picks)
-        for (name, keys), (wanted, picks) in zip(path, start, strict=False)
-    )
-
-
-def _value(typed: Any) -> Any:
-    kind = typed.WhichOneof("value")
-    if kind == "decimal_val":
-        return float(f"{typed.decimal_val.digits}e-{typed.decimal_val.precision}")
-    if kind in ("json_val", "json_ietf_val"):
-        with suppress(ValueError, RecursionError):
-            return json.loads(getattr(typed, kind))
-        return None
-    return getattr(typed, kind) if kind else None
-
-
-def _flatten(path: Steps, value: Any) -> Iterator[tuple[Steps, Any]]:
-    """With JSON, a device may send a whole container where one leaf was asked for."""
-    if isinstance(value, dict) and len(path) < 64:
-        for name, inner in value.items():
-            yield from _flatten((*path, (_bare(name), ())), inner)
-    else:
-        yield path, value

@@ -7,6 +7,7 @@ from typing import Any
 from vendor_node.classifiers.inference import Answered
 from vendor_node.detectors.base import ReadingDetector
 from vendor_node.detectors.learned import RESULT, Gathered, Learned
+from vendor_node.matching.patterns import groups
 from vendor_node.monitor.tracks import Place, Track
 from vendor_node.monitor.watches import Watch
 from vendor_node.supervision.pupil import Pupil
@@ -24,10 +25,11 @@ class Attendant:
         self._doubted: dict[Track, None] = {}
         # A logic detector has no components, and stands only at scopes.
         own = [watches[name] for name in watch.detector.triggers]
-        self._of_lines = [it for it in own if it.of_lines]
-        self._of_readings = [it for it in own if isinstance(it.detector, ReadingDetector)]
+        own = [it for it in own if it.of_lines or isinstance(it.detector, ReadingDetector)]
+        self._searched = [it for it in own if _has_instances(it)]
+        self._looked_up = [it for it in own if it not in self._searched]
         operands = [watches[name] for name in watch.detector.operands()]
-        self._of_scopes = [it for it in operands if it not in self._of_lines + self._of_readings]
+        self._of_scopes = [it for it in operands if it not in own]
 
     def add(self, track: Track) -> None:
         self._waiting[track] = None
@@ -44,7 +46,7 @@ class Attendant:
         if not (self._waiting or self._doubted):
             return []
         answered: list[Answered] = []
-        logged = [(it.name, _raised_in(it)) for it in self._of_lines]
+        logged = [(it.name, _raised_in(it)) for it in self._searched]
         for track in self._waiting | self._doubted:
             state, place = track.state, track.place
             assert isinstance(state, Gathered)
@@ -64,7 +66,7 @@ class Attendant:
     def _raised(self, place: Place, logged: list[tuple[str, set[str]]]) -> list[str]:
         keys = place.key, f"{place.device}\n\n"
         raised = [name for name, found in logged if not found.isdisjoint(keys)]
-        for watch in self._of_readings:
+        for watch in self._looked_up:
             if any((track := watch.tracks.get(key)) and track.shown for key in keys):
                 raised.append(watch.name)
         for watch in self._of_scopes:
@@ -72,6 +74,10 @@ class Attendant:
                 raised.append(watch.name)
         wanted = ((at.id, failure) for at in place.scopes for failure in self._detector.results)
         return [*raised, RESULT] if any(it in self.incidents for it in wanted) else raised
+
+
+def _has_instances(watch: Watch[Any]) -> bool:
+    return watch.of_lines and b"instance" in groups(watch.detector.patterns()[0])
 
 
 def _raised_in(watch: Watch[Any]) -> set[str]:
