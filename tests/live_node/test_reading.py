@@ -1,5 +1,6 @@
 """Framing and following, on their own: however bytes arrive, each line is read once."""
 
+import gzip
 import json
 import os
 import shutil
@@ -76,6 +77,18 @@ def test_a_huge_frame_is_cut_without_being_held():
     text += frames.feed(b"<1>next\n")
     assert [len(line) for line in text.splitlines()] == [MAX_LINE_BYTES, 7]
     assert frames.take_cut() == 1
+
+
+def test_lines_that_were_rotated_and_packed_while_the_node_was_away_are_read(tmp_path):
+    append(log := tmp_path / "a.log", "1\n")
+    with closing(Follower(log, None)) as before:
+        drain(before)
+    for age, text in [(3, b"0\n"), (2, b"1\n2\n"), (1, b"3\n")]:
+        (packed := tmp_path / f"a.log.{age}.gz").write_bytes(gzip.compress(text))
+        os.utime(packed, (10 - age, 10 - age))
+    log.write_text("4\n")
+    with closing(Follower(log, before.place)) as after:
+        assert drain(after) == b"2\n3\n4\n"
 
 
 @settings(max_examples=150)

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import itertools
 import sys
 import time
 import zlib
@@ -47,6 +48,14 @@ def blocks(path: Path) -> Iterator[bytes]:
 
 def chunks(path: Path) -> Iterator[bytes]:
     """A file's bytes, unpacked, and as UTF-8 if they were UTF-16."""
+    raw = unpacked(path)
+    whole = itertools.chain([first := next(raw, b"")], raw)
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return map(str.encode, codecs.iterdecode(whole, "utf-16", "replace"))
+    return whole
+
+
+def unpacked(path: Path) -> Iterator[bytes]:
     try:
         with ExitStack() as stack:
             file: Any = (
@@ -54,9 +63,7 @@ def chunks(path: Path) -> Iterator[bytes]:
             )
             if file.peek(2).startswith(b"\x1f\x8b"):
                 file = stack.enter_context(gzip.open(file))
-            wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            raw = iter(partial(file.read, BLOCK_BYTES), b"")
-            yield from map(str.encode, codecs.iterdecode(raw, "utf-16", "replace")) if wide else raw
+            yield from iter(partial(file.read, BLOCK_BYTES), b"")
     except (EOFError, zlib.error, gzip.BadGzipFile):
         message = "is a gzip file that is cut short or damaged. Copy it again."
         raise InputError(message, path) from None

@@ -4,13 +4,15 @@ import codecs
 import glob
 import os
 import stat
+import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from corrobit.errors import InputError
-from vendor_node.recordings.logs import BLOCK_BYTES
+from vendor_node.recordings.logs import BLOCK_BYTES, unpacked
 from vendor_node.sources.framing import Lines
 
 _MARK_BYTES = 1024
@@ -54,6 +56,8 @@ class Follower:
         self.path, self.place = path, place
         self.lines = Lines()
         self.file: BinaryIO | None = None
+        self._was_away = True
+        """Until it has caught up. Only then is it worth the wait to look into packed files."""
 
     def blocks(self) -> Iterator[Block]:
         """All that is new. Raises OSError, after the last of it, if the file is not there."""
@@ -126,20 +130,34 @@ class Follower:
 
     def _rotated(self) -> list[Path]:
         """Such as x.log.1 and x.log-20270131, oldest first."""
-        found = self.path.parent.glob(f"{glob.escape(self.path.name)}[.-]*[0-9]")
+        stem = f"{glob.escape(self.path.name)}[.-]*[0-9]"
+        names = [stem, f"{stem}.gz"] if self._was_away else [stem]
+        found = (path for name in names for path in self.path.parent.glob(name))
         return sorted(found, key=lambda path: path.stat().st_mtime_ns)
 
     def _holds(self, path: Path, place: Place) -> bool:
         if not path.is_file():
             return False
-        with path.open("rb") as file:
+        with _plain(path) as file:
             return place.fits(file) if place.offset else place == Place.at(file, 0)
 
     def _open(self, path: Path, offset: int) -> None:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError("is not a plain file. Pipe a stream into `file: '-'`.", path)
-        file = path.open("rb", buffering=0)
+        file = _plain(path)
         self.close()
-        self.file = file
+        self.file, self._was_away = file, self._was_away and path != self.path
         self.lines.finish()
         self.place = Place.at(file, offset)
+
+
+def _plain(path: Path) -> BinaryIO:
+    """The file itself or, if rotation has packed it, a copy as it was before."""
+    if path.suffix != ".gz":
+        return path.open("rb", buffering=0)
+    copy, packed = tempfile.TemporaryFile(), path.stat()  # noqa: SIM115
+    with suppress(InputError):  # One that is cut short is good as far as it goes.
+        copy.writelines(unpacked(path))
+    copy.flush()
+    os.utime(copy.fileno(), ns=(packed.st_atime_ns, packed.st_mtime_ns))
+    return copy
