@@ -22,7 +22,18 @@ def test_the_examples_of_detectors_load_together_and_their_samples_pass(tmp_path
 
 
 def test_the_examples_of_a_nodes_file_load(tmp_path):
-    first, *others = map(yaml.safe_load, examples("node.md"))
-    for more in [{}, *others]:
-        (tmp_path / "node.yaml").write_text(yaml.safe_dump(first | more))
+    for example in examples("node.md"):
+        (tmp_path / "node.yaml").write_text(f"vendor: acme\ninventory: ports.csv\n{example}")
         assert NodeSettings.load(tmp_path / "node.yaml").bits()
+
+
+def test_the_examples_of_sources_load(tmp_path):
+    for example in examples("sources.md"):
+        entry = yaml.safe_load(example.replace("...", "a-long-secret"))
+        if isinstance(entry, list):
+            entry = {"sources": entry}
+        node = {"vendor": "acme", "inventory": "ports.csv"}
+        node |= entry if "sources" in entry else {"detectors": entry}
+        (tmp_path / "node.yaml").write_text(yaml.safe_dump(node))
+        settings = NodeSettings.load(tmp_path / "node.yaml")
+        assert settings.sources or settings.detectors
