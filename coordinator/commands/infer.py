@@ -11,6 +11,7 @@ import typer
 from coordinator.commands.options import PlotOption, check_plot
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 from corrobit.errors import InputError
+from corrobit.text import some
 
 if TYPE_CHECKING:
     from coordinator.inference.views import Area
@@ -80,7 +81,7 @@ def infer(
     if unplaced := sorted(states.keys() - set(nearness.ids)):
         linked = any(it.depends_on for it in scopes.values())
         fix = "--by hops would use them." if linked else f"Add theirs to {scopes_file}."
-        _note(f"left out for want of coordinates: {_some(unplaced)}. {fix}")
+        _note(f"left out for want of coordinates: {some(unplaced, _NAMED_IN_BRIEF)}. {fix}")
 
     seen = np.array([states.get(id, Seen.UNHEARD) for id in nearness.ids], np.int8)
     inference = areas.infer(nearness, seen, Assumed(gamma, reach, single))
@@ -88,7 +89,7 @@ def infer(
     print_areas(found, as_json)
     reported = {nearness.ids[it] for it in np.flatnonzero(seen == Seen.FAILED).tolist()}
     if apart := sorted(reported.difference(*(it["reported"] for it in found))):
-        _note(f"failed, but part of no area event: {_some(apart)}.")
+        _note(f"failed, but part of no area event: {some(apart, _NAMED_IN_BRIEF)}.")
     if plot:
         draw(inference, nearness, seen, scopes, plot)
         _note(f"wrote {plot}")
@@ -113,7 +114,11 @@ def print_areas(areas: list["Area"], as_json: bool) -> None:
 def print_in_brief(area: "Area") -> None:
     print(_headline(area))
     if likeliest := [f"{it['scope']} {it['probability']:.0%}" for it in area["inferred"]]:
-        print(printable(f"  inferred, not paged: {_some(likeliest)}. --areas lists them."))
+        print(
+            printable(
+                f"  inferred, not paged: {some(likeliest, _NAMED_IN_BRIEF)}. --areas lists them."
+            )
+        )
     print()
 
 
@@ -126,8 +131,3 @@ def _headline(area: "Area") -> str:
 
 def _note(text: str) -> None:
     print(printable(text), file=sys.stderr)
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _NAMED_IN_BRIEF
-    return ", ".join(names[:_NAMED_IN_BRIEF]) + (f" and {more:,} more" if more > 0 else "")

@@ -27,7 +27,7 @@ def check(federation: Federation, found: Observations, slack: float) -> None:
     total, blank, offsets, unseen = 0, 0, Counter[int](), []
     for name, failure in federation.failures.items():
         examples = [] if failure.warns_of else found.examples.get(name, [])
-        bits = mask_of(position for it in failure.signatures for position in it.sequence)
+        bits = failure.bits
         missed = [it for it in examples if it.known & bits and not mask_of(it.first) & bits]
         total, blank = total + len(examples), blank + len(missed)
         for example in missed:

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -55,11 +56,8 @@ class History:
                 "recorded logs with `corrobit-sim replay --store DIR` and give --store DIR.",
                 store,
             )
-        engine = database.connect_to_read(store)
-        try:
+        with _current(store) as engine:
             yield cls(Archive(engine), since, until)
-        finally:
-            engine.dispose()
 
     def federation(self) -> Federation:
         """The latest stored version: the one that is live."""
@@ -101,6 +99,27 @@ class History:
     def _first(self, query: sa.Select[Any]) -> tuple[Any, ...] | None:
         found = list(self.archive.stream(query.limit(1)))
         return tuple(found[0]) if found else None
+
+
+@contextlib.contextmanager
+def _current(store: database.Place) -> Iterator[sa.Engine]:
+    """A backup that an earlier version wrote stays as it is, and a copy of it is migrated."""
+    with database.opened(store, to_read=True) as engine:
+        try:
+            with engine.connect() as connection:
+                database.require_current(connection)
+        except InputError:
+            if isinstance(store, str):
+                raise
+        else:
+            yield engine
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            with engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (f"{folder}/{database.FILE_NAME}",))
+            with database.opened(Path(folder)) as copy:
+                database.migrate(copy)
+                yield copy
 
 
 def _cut_meanwhile() -> UnavailableError:

@@ -13,6 +13,7 @@ from coordinator.federation.file import FederationFile
 from coordinator.store.archive import Archive
 from coordinator.teaching.lessons import written
 from corrobit.config import Place
+from corrobit.text import some
 from corrobit.times import format_time
 
 _NAMES_SHOWN = 5
@@ -105,5 +106,4 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
         ),
     ]:
         if names:
-            more = len(names) - _NAMES_SHOWN
-            yield f"{verb} {', '.join(names[:_NAMES_SHOWN])}" + f" and {more} more" * (more > 0)
+            yield f"{verb} {some(names, _NAMES_SHOWN)}"

@@ -2,7 +2,7 @@
 
 import bisect
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,6 +34,12 @@ def decode(data: bytes, path: Path, limit: int) -> str:
     if text is None:
         raise InputError("is not text. Save it as UTF-8.", path)
     return str(text)
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def require(what: str, name: str, known: Collection[str]) -> str:

@@ -68,7 +68,7 @@ def test_a_flag_has_one_spelling_and_one_sort_of_value():
         assert re.fullmatch(r"(-?-[a-z]+)+", long) and long not in UNWANTED, (name, long)
         value = (option.metavar or option.type.name).removeprefix("VENDOR=").removesuffix(" range")
         # One command writes a store, in a folder. Others also read one from a backup.
-        value = "PATH" if long == "--store" else value
+        value = "PATH" if long == "--store" else value.replace("ID", "text")
         forms[long][value, *short].append(name)
         for letter in short:
             shorts[letter].add(long)

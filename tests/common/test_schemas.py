@@ -106,7 +106,8 @@ def readings_of(snippet):
 def test_every_snippet_in_the_docs_fits(page):
     for text in re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE):
         if not re.match(r"# .*\.yml", text):  # Another program's file, such as alertmanager.yml.
-            faults = [fault(*it) for it in readings_of(read(text))]
+            continued = "detectors:\n" * text.startswith(" ") + text
+            faults = [fault(*it) for it in readings_of(read(continued))]
             assert not all(faults), (text, faults)
 
 

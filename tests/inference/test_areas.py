@@ -9,6 +9,7 @@ from coordinator.inference.evidence import Seen, Snapshot
 from coordinator.inference.likelihood import Assumed
 from coordinator.inference.nearness import Coordinates, Hops
 from coordinator.inference.watch import Watch
+from simulations.bench.inference import KNOWN, calibration
 from simulations.bench.probes_task import FALLS, Grid, f1, only_reports
 
 GRID = Grid(30)
@@ -36,23 +37,9 @@ def test_probabilities_are_those_of_the_closed_form(random, side):
     assert abs(found.probabilities - exact)[~reported].mean() < 0.012
 
 
-@pytest.mark.parametrize("told", ["the model", "only reports", "health and silence"])
-def test_of_the_scopes_given_70_to_90_percent_that_share_has_failed(random, told):
-    given, truth = [], []
-    for _ in range(40):
-        gamma, reach = random.uniform(0.1, 0.6), random.uniform(0.15, 0.4)
-        failed, reported = GRID.draw(random, gamma, lambda d, reach=reach: (1 - d / reach).clip(0))
-        seen = only_reports(reported)
-        if told == "health and silence":
-            silent = failed | (random.random(len(seen)) < 0.1)
-            seen = np.select([reported, silent], [Seen.FAILED, Seen.SILENT], Seen.HEALTHY)
-            seen[random.random(len(seen)) < 0.2] = Seen.UNWATCHED
-        assumed = Assumed(gamma, reach * GRID.diagonal, True) if told == "the model" else Assumed()
-        chances = infer(NEAR, seen, assumed).probabilities
-        assert not chances[seen == Seen.HEALTHY].any()
-        band = (chances >= 0.7) & (chances <= 0.9)
-        given += list(chances[band])
-        truth += list(failed[band])
+@pytest.mark.parametrize("known", KNOWN)
+def test_of_the_scopes_given_70_to_90_percent_that_share_has_failed(random, known):
+    given, truth = calibration(GRID, random, known, 40)
     assert len(given) > 300
     assert 0.7 <= np.mean(truth) <= 0.9
     assert np.mean(truth) == pytest.approx(np.mean(given), abs=0.07)
@@ -100,6 +87,7 @@ def test_healthy_and_silent_scopes_sharpen_the_answer(random):
     seen = np.select([reported, failed], [Seen.FAILED, Seen.SILENT], Seen.HEALTHY)
     seen[:30] = Seen.SILENT
     informed, bare = (infer(NEAR, it, Assumed()) for it in (seen, only_reports(reported)))
+    assert not informed.probabilities[seen == Seen.HEALTHY].any()
     assert f1(informed.affected(), failed) > 0.97 > 0.85 > f1(bare.affected(), failed)
     assert {it["state"] for it in describe(informed, NEAR, seen)[0]["inferred"]} == {"silent"}
 
