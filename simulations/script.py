@@ -118,7 +118,9 @@ class Federation:
         shown |= {self._vendor(name): it for name, it in (private or {}).items()}
         # All detectors run first, so that one that raises leaves the federation as it was.
         answers = {name: self._detect(name, it) for name, it in shown.items()}
-        for name, values in answers.items():
+        # Vendors speak in turn. A quiet bit of a later one must not go on record as unknown.
+        quiet = {name: self._awake(name, scope, values) for name, values in answers.items()}
+        for name, values in [*quiet.items(), *answers.items()]:
             self._world.send(name, self._changes(name, scope, values), self.now)
         self.wait(self._federation.settings.settle if wait is None else wait)
         return {
@@ -175,12 +177,18 @@ class Federation:
             raise InputError(f"{name} gave {odd[0]!r:.40} for a bit. Give True, False or None.")
         return [Value.UNKNOWN if it is None else Value.ONE if it else Value.ZERO for it in bits]
 
+    def _awake(self, name: str, scope: str, values: list[Value]) -> list[Value]:
+        """What a vendor last said, with 0 for each unknown bit that is 0 now."""
+        pairs = zip_longest(self._said[name].get(scope, []), values, fillvalue=Value.UNKNOWN)
+        return [new if (old, new) == (Value.UNKNOWN, Value.ZERO) else old for old, new in pairs]
+
     def _changes(self, name: str, scope: str, values: list[Value]) -> list[Change]:
         """As on a node: a 1 that stays is no new event, and one left out is unknown."""
         said = self._said[name].get(scope, [])
         values = values + [Value.UNKNOWN] * (len(said) - len(values))
         self._said[name][scope] = values
-        changed = [n for n, (new, old) in enumerate(zip_longest(values, said)) if new is not old]
+        pairs = enumerate(zip_longest(values, said, fillvalue=Value.UNKNOWN))
+        changed = [number for number, (new, old) in pairs if new is not old]
         masks = {value: mask_of(n for n in changed if values[n] is value) for value in Value}
         return [Change(scope, mask, value, self.now) for value, mask in masks.items() if mask]
 
