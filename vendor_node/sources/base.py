@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from corrobit.config import Model
-from vendor_node.observations import Product as Product
-from vendor_node.observations import Reading, Sink
+from vendor_node.observations import Product, Reading, Sink
 
 MAX_CONNECTIONS = 4096
 MAX_BODY_BYTES = 32 * 2**20
