@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
-from typing import Any
+from itertools import compress, count
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -58,6 +58,11 @@ class Decoded:
     incident: str
 
 
+class _Bits(NamedTuple):
+    ones: int = 0
+    zeros: int = 0
+
+
 class Federation:
     """The real engine and classifier, with no file, socket or certificate.
 
@@ -95,7 +100,7 @@ class Federation:
         self.results: dict[str, list[Decoded]] = {name: [] for name in self._vendors}
         """All that each vendor has decoded, resolves included."""
         self._open: dict[tuple[str, str], dict[str, Decoded]] = {}
-        self._said: dict[str, dict[str, list[Value]]] = {name: {} for name in self._vendors}
+        self._said: dict[str, dict[str, _Bits]] = {name: {} for name in self._vendors}
 
     def observe(
         self,
@@ -119,9 +124,11 @@ class Federation:
         # All detectors run first, so that one that raises leaves the federation as it was.
         answers = {name: self._detect(name, it) for name, it in shown.items()}
         # Vendors speak in turn. A quiet bit of a later one must not go on record as unknown.
-        quiet = {name: self._awake(name, scope, values) for name, values in answers.items()}
-        for name, values in [*quiet.items(), *answers.items()]:
-            self._world.send(name, self._changes(name, scope, values), self.now)
+        for name, bits in answers.items():
+            said = self._said[name].get(scope, _Bits())
+            self._say(name, scope, _Bits(said.ones, said.zeros | (bits.zeros & ~said.ones)))
+        for name, bits in answers.items():
+            self._say(name, scope, bits)
         self.wait(self._federation.settings.settle if wait is None else wait)
         return {
             name: sorted(self._open.get((name, scope), {}).values(), key=lambda it: it.rank)
@@ -154,7 +161,7 @@ class Federation:
     def _vendor(self, name: str) -> str:
         return require("vendor", name.lower(), self._vendors)
 
-    def _detect(self, name: str, data: Any) -> list[Value]:
+    def _detect(self, name: str, data: Any) -> _Bits:
         detect, width = self._vendors[name].detect, self._federation.layout.widths[name]
         answer = detect(data) if callable(detect) else [each(data) for each in detect]
         if hasattr(answer, "tolist"):
@@ -173,24 +180,24 @@ class Federation:
                 f"{name} gave one bit, but has {width}, so {name}.1 could never be 1. "
                 "Give a list of bits, or correct the signatures."
             )
-        if odd := [bit for bit in bits if getattr(bit, "ndim", 0) or bit not in (None, 0, 1)]:
+        # Asking each plain bit whether it is an array would take most of a wide vendor's time.
+        unusual = (bit for bit in bits if bit is not True and bit is not False)
+        if odd := [bit for bit in unusual if getattr(bit, "ndim", 0) or bit not in (None, 0, 1)]:
             raise InputError(f"{name} gave {odd[0]!r:.40} for a bit. Give True, False or None.")
-        return [Value.UNKNOWN if it is None else Value.ONE if it else Value.ZERO for it in bits]
+        ones = mask_of(compress(count(), bits))
+        unknown = mask_of(number for number, bit in enumerate(bits) if bit is None)
+        return _Bits(ones, ((1 << len(bits)) - 1) & ~ones & ~unknown)
 
-    def _awake(self, name: str, scope: str, values: list[Value]) -> list[Value]:
-        """What a vendor last said, with 0 for each unknown bit that is 0 now."""
-        pairs = zip_longest(self._said[name].get(scope, []), values, fillvalue=Value.UNKNOWN)
-        return [new if (old, new) == (Value.UNKNOWN, Value.ZERO) else old for old, new in pairs]
-
-    def _changes(self, name: str, scope: str, values: list[Value]) -> list[Change]:
+    def _say(self, name: str, scope: str, bits: _Bits) -> None:
         """As on a node: a 1 that stays is no new event, and one left out is unknown."""
-        said = self._said[name].get(scope, [])
-        values = values + [Value.UNKNOWN] * (len(said) - len(values))
-        self._said[name][scope] = values
-        pairs = enumerate(zip_longest(values, said, fillvalue=Value.UNKNOWN))
-        changed = [number for number, (new, old) in pairs if new is not old]
-        masks = {value: mask_of(n for n in changed if values[n] is value) for value in Value}
-        return [Change(scope, mask, value, self.now) for value, mask in masks.items() if mask]
+        said, self._said[name][scope] = self._said[name].get(scope, _Bits()), bits
+        masks = {
+            Value.UNKNOWN: (said.ones | said.zeros) & ~(bits.ones | bits.zeros),
+            Value.ZERO: bits.zeros & ~said.zeros,
+            Value.ONE: bits.ones & ~said.ones,
+        }
+        changes = [Change(scope, mask, value, self.now) for value, mask in masks.items() if mask]
+        self._world.send(name, changes, self.now)
 
     def _decode(self, name: str, result: Result) -> None:
         unnamed = "No known failure" if result.failure == NO_KNOWN_FAILURE else None

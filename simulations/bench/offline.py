@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 
 SIZES = {
     "small": Size(failures=5, scopes=30, outages=10, vectors=10, scenarios=2),
-    "usual": Size(failures=50, scopes=2000, outages=500, vectors=5000, scenarios=20),
-    "tenfold": Size(failures=500, scopes=20_000, outages=5000, vectors=50_000, scenarios=200),
+    "usual": Size(failures=50, scopes=1000, outages=300, vectors=3000, scenarios=10),
+    "tenfold": Size(failures=500, scopes=10_000, outages=3000, vectors=30_000, scenarios=100),
 }
 _LOGS = " ".join(f"--log {vendor}={vendor}.log" for vendor in VENDORS)
 # In this order, since each may use what an earlier one wrote.

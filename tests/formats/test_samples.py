@@ -2,8 +2,8 @@
 
 The store and the node's state come from one generated story, told by the files in `plant`. An
 engineer answered four questions, after which a worn bearing paged at `west`. A power cut came and
-went at `south`, and another at `north` was acknowledged and labelled. `west` was silenced. The pager
-was down throughout. Then the coordinator stopped, and the node spooled a power cut at `east`.
+went at `south`, and another at `north` was acknowledged and labelled. `west` was silenced. The
+pager was down throughout. Then the coordinator stopped, and the node spooled a power cut at `east`.
 """
 
 import json
