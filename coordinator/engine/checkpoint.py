@@ -52,7 +52,8 @@ def load(state: State, records: Iterable[Record]) -> None:
             _load_scope(state, id, record)
             if "waiting" in record:
                 waiting.append((record["waiting"], id))
-    state.diagnosis.waiting.update((state.intake.scopes[id], due) for due, id in sorted(waiting))
+    for due, id in sorted(waiting):
+        state.diagnosis.ripening.add(state.intake.scopes[id], due)
 
 
 def _load_rest(state: State, record: dict[str, Any]) -> None:
@@ -84,8 +85,8 @@ def _save_scope(state: State, scope: ScopeBits) -> dict[str, Any]:
         record["past"] = [(names[it[0]], it[1:]) for it in past]
     if scope.spent:
         record["spent"] = layout.names(scope.spent)
-    if scope in state.diagnosis.waiting:
-        record["waiting"] = state.diagnosis.waiting[scope]
+    if scope.ripens is not None:
+        record["waiting"] = scope.ripens
     if warnings := state.precursors.warnings.get(id):
         record["warnings"] = warnings
     if incidents := state.board.by_scope.get(id):

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from collections import OrderedDict
 from collections.abc import Iterable
 
 from coordinator.classifier.namer import Namer, Naming
@@ -11,6 +10,7 @@ from coordinator.engine.board import Board
 from coordinator.engine.incident import Incident, Outcome
 from coordinator.engine.join import ScopeBits, Vector
 from coordinator.engine.naming import TimedNamer
+from coordinator.engine.ripening import Ripening
 from coordinator.federation import Federation
 from corrobit.bits import mask_of, numbers_in
 
@@ -24,8 +24,7 @@ class Diagnosis:
         self._settle = settings.settle
         self.memory = max(settings.settle, settings.silent_after)
         """How long a cleared bit is kept for late evidence: nodes come back one by one."""
-        self.waiting: OrderedDict[ScopeBits, float] = OrderedDict()
-        """Scopes with unexplained bits, and when those become an unknown pattern. Soonest first."""
+        self.ripening = Ripening()
 
     def examine(self, scope: ScopeBits, moment: float, now: float) -> None:
         """Look at a scope's bits as they stand, after an event at `moment`."""
@@ -33,9 +32,9 @@ class Diagnosis:
         if scope.id in self._board.by_scope or (live and self._namer.could_name(live)):
             self._diagnose(scope, scope, moment, now)
         elif not live:
-            self.waiting.pop(scope, None)
-        elif scope not in self.waiting:
-            self.waiting[scope] = now + self._settle
+            scope.ripens = None
+        elif scope.ripens is None:
+            self.ripening.add(scope, now + self._settle)
 
     def rewind(self, scope: ScopeBits, since: float, now: float) -> None:
         """Evidence from `since` came late: go through the scope's recent past again, in order."""
@@ -49,7 +48,6 @@ class Diagnosis:
         self.examine(scope, scope.latest, now)
 
     def open_unknown_pattern(self, scope: ScopeBits, now: float) -> None:
-        del self.waiting[scope]
         bits = self._unexplained(scope, scope)
         returning = (
             incident
@@ -253,10 +251,10 @@ class Diagnosis:
     ) -> None:
         bits = self._unexplained(scope, vector)
         incident = next((i for i in self._board.at(scope.id) if i.is_open and not i.failure), None)
-        if bits and incident is None:
-            self.waiting.setdefault(scope, now + self._settle)
-        else:
-            self.waiting.pop(scope, None)
+        if not bits or incident:
+            scope.ripens = None
+        elif scope.ripens is None:
+            self.ripening.add(scope, now + self._settle)
         if incident is None:
             return
         if bits:

@@ -45,9 +45,14 @@ class Engine:
     def next_deadline(self) -> float:
         """When a timer fires next; infinite if none is set."""
         review = self._reviews[0][0] if self._reviews else math.inf
-        pattern = next(iter(self.state.diagnosis.waiting.values()), math.inf)
+        pattern = self.state.diagnosis.ripening.next_due
         release = self.probing.next_release
         return max(self.state.now, min(review, pattern, self._silence_edge, release))
+
+    @property
+    def has_notices(self) -> bool:
+        """Whether `take` has anything for the pager."""
+        return bool(self._effects.notices)
 
     def apply(self, entry: entries.Entry) -> set[SetAside]:
         """Handle an entry, and return the changes in it that could not be used."""
@@ -73,13 +78,7 @@ class Engine:
         state = self.state
         while (due := self.next_deadline) <= now and due < math.inf:
             state.now = due
-            waiting = state.diagnosis.waiting
-            ripe = []
-            for scope, ripe_at in waiting.items():
-                if ripe_at > due:
-                    break
-                ripe.append(scope)
-            for scope in sorted(ripe, key=lambda it: it.id):
+            for scope in state.diagnosis.ripening.take(due):
                 state.diagnosis.open_unknown_pattern(scope, due)
             while self._reviews and self._reviews[0][0] <= due:
                 time, id = heapq.heappop(self._reviews)

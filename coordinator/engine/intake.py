@@ -66,7 +66,7 @@ class Intake:
         views, examine = node.views, self.examiner.examine
         set_aside = self._unaccepted(node.vendor, entry.batch.revisions, width)
         held = mask_of(it.bit for it in set_aside if it.bit is not None)
-        barred = held | -1 << width
+        allowed = (1 << width) - 1 & ~held
         late: dict[ScopeBits, float] = {}
         # Neighbouring rows with one scope and time are one event, so each waits for the next.
         unexamined, moment = None, now
@@ -81,11 +81,11 @@ class Intake:
             scope = view.scope
             if unexamined is not None and (scope is not unexamined or time != moment):
                 examine(unexamined, moment, now)
-            if bits & barred:
+            if bits > allowed or (held and bits & held):
                 if bits >> width:
                     set_aside.add(SetAside(bit=bits.bit_length() - 1))
                 view.lose((bits & held) << offset)
-                bits &= ~barred
+                bits &= allowed
             bits <<= offset
             if in_snapshot:
                 view.restated |= bits

@@ -60,6 +60,8 @@ class ScopeBits(Vector):
     """A ring of `PastPulse`s. Packed, since ingest is bound by how much memory it touches."""
     oldest: int = 0
     """Where the ring starts."""
+    ripens: float | None = None
+    """When its unexplained bits become an unknown pattern."""
     dirty: bool = False
     """Whether it has changed since the last checkpoint."""
 

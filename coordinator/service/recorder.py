@@ -19,6 +19,7 @@ from coordinator.engine.intake import SetAside
 from coordinator.federation import Federation
 from coordinator.service import regrouping
 from coordinator.service.clock import Clock
+from coordinator.service.cue import Cue
 from coordinator.store import Store, Transaction, rows
 from corrobit.errors import UnavailableError
 
@@ -50,7 +51,7 @@ class Recorder:
         self._store = store
         self._next, self._committing = Transaction(), Transaction()
         self._waiters: list[Callable[[], None]] = []
-        self._work = asyncio.Event()
+        self._cue = Cue()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
@@ -121,12 +122,12 @@ class Recorder:
         """Mark a notice as delivered, or as given up."""
         which = {"of_receiver": receiver, "of_subject": notice.subject, "of_key": notice.key}
         self._next.finished.append(which | {"at": self.now(), "because": error})
-        self._work.set()
+        self._cue.give(patient=True)
 
-    def when_stored(self, callback: Callable[[], None]) -> None:
+    def when_stored(self, callback: Callable[[], None], patient: bool = False) -> None:
         """Call back once all that was told so far is on disk."""
         self._waiters.append(callback)
-        self._work.set()
+        self._cue.give(patient)
 
     async def stored(self) -> None:
         done = asyncio.Event()
@@ -146,8 +147,7 @@ class Recorder:
         """Commit until `close`."""
         self._set_timer()
         while True:
-            await self._work.wait()
-            self._work.clear()
+            await self._cue.take()
             last = self._closing
             effects, waiters, self._waiters = self.engine.take(), self._waiters, []
             letters = [(to, notice) for notice in effects.notices for to in outbox.receivers]
@@ -169,7 +169,7 @@ class Recorder:
     def close(self) -> None:
         """Make `run` write a last checkpoint and return."""
         self._closing = True
-        self._work.set()
+        self._cue.give()
 
     async def halt(self) -> None:
         """Stop the timers, and wait out a commit that is under way."""
@@ -197,7 +197,7 @@ class Recorder:
         self._unstored += (cost := _cost(entry))
         self._unsaved += cost
         self.changes += cost
-        self._work.set()
+        self._cue.give(patient=isinstance(entry, entries.Reported) and not self.engine.has_notices)
         self._set_timer()
 
     def _set_timer(self) -> None:

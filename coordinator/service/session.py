@@ -21,6 +21,7 @@ class Session:
         self._to_send = reader.news
         self._welcome_due = False
         self._ack: pb.Ack | None = None
+        self._unacknowledged = 0
         self._finishing = False
 
     async def run(self, results_after: int) -> None:
@@ -62,7 +63,9 @@ class Session:
                 batch = message.batch
                 refusals, unpaid = await reporter.report(batch)
                 acknowledge = functools.partial(self._acknowledge, batch.sequence, refusals)
-                self._recorder.when_stored(acknowledge)
+                # A node that sends ahead of its acknowledgements is not held up by them.
+                self._recorder.when_stored(acknowledge, patient=self._unacknowledged > 0)
+                self._unacknowledged += 1
                 return cost_of(len(batch.times), size) - (len(batch.times) - unpaid)
             case "heartbeat":
                 reporter.hear_clock(message.heartbeat.time)
@@ -71,6 +74,7 @@ class Session:
         return cost_of(0, size)
 
     def _acknowledge(self, sequence: int, refusals: list[pb.Refusal]) -> None:
+        self._unacknowledged -= 1
         if self._ack is None:
             self._ack = pb.Ack()
         self._ack.sequence = max(self._ack.sequence, sequence)

@@ -10,6 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from coordinator.engine import Event
 from coordinator.store import database, schema
 from coordinator.store.rows import Row
+from coordinator.store.statements import compiled
 from corrobit.errors import RefusedError
 
 _PATIENCE = 10
@@ -61,11 +62,8 @@ class Writer:
         self._database = database.connect(place, _PATIENCE, name)
         with database.failures(self._database):
             self._connection = self._database.connect()
-        # Handing rows straight to the driver spares SQLAlchemy's work on each of them.
         dialect, marks = self._database.dialect, schema.marks.c
-        self._sql = {
-            name: str(it.compile(dialect=dialect)) for name, it in _writes(dialect).items()
-        }
+        self._writes = {name: compiled(it, dialect) for name, it in _writes(dialect).items()}
         move = schema.marks.update().values(value=sa.bindparam("new"))
         move = move.where(marks.name == sa.bindparam("fence"), marks.value == sa.bindparam("old"))
         self._move = str(move.compile(dialect=dialect))
@@ -78,7 +76,7 @@ class Writer:
         with database.failures(self._database), self._connection.begin():
             self._clear_the_way()
             fence = {"name": self._mark, "value": self._stamp(0)}
-            self._connection.exec_driver_sql(self._sql["marks"], fence)
+            self._writes["marks"](self._connection, [fence])
 
     def write(self, transaction: Transaction) -> None:
         """After an `UnavailableError`, the next call must bring the same transaction."""
@@ -93,12 +91,16 @@ class Writer:
             if connection.exec_driver_sql(self._move, stamps).rowcount:
                 if transaction.replaces_checkpoint:
                     self._clear_checkpoints()
-                for name, statement in self._sql.items():
+                for name, write in self._writes.items():
                     if values := getattr(transaction, name):
-                        connection.exec_driver_sql(statement, values)
+                        write(connection, values)
             elif self._fence() != stamps["new"]:
                 raise FencedError("another coordinator has taken the store, or it was restored.")
         self._commits, self._in_doubt = self._commits + 1, False
+
+    def redial(self) -> None:
+        """Make the next commit on a new connection, since this one may lead nowhere."""
+        self._connection.invalidate()
 
     def close(self) -> None:
         self._connection.invalidate()
