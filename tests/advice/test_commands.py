@@ -1,11 +1,13 @@
 """`advise` and `record` as an engineer calls them."""
 
 import json
+import re
+import shlex
 
 import pytest
 
 from simulations.bench.advice import generated
-from tests.support import run
+from tests.support import ROOT, run
 
 
 def advise(history, *words, **options):
@@ -59,3 +61,12 @@ def test_evaluation_holds_out_the_latest_cases_wherever_they_are_in_the_file(his
     assert (found["known"], found["scored"]) == (80, 20)
     default = found["methods"]["default"]
     assert (default["answered"], default["lese_1"], default["meteor"]) == (100, 0, 0)
+
+
+def test_the_pages_first_example_runs_as_shown(tmp_path):
+    page = (ROOT / "docs" / "advice.md").read_text()
+    table, session = re.findall(r"```(?:csv|console)\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "cases.csv").write_text(table)
+    for exchange in session.split("$ ")[1:]:
+        command, shown = exchange.split("\n", 1)
+        assert run(*shlex.split(command), cwd=tmp_path).stdout == shown

@@ -54,6 +54,7 @@ def test_it_copes_with_rewording_abbreviations_and_slips(cases, description, wan
         "the coffee machine is leaking",
         "invoice sent to the wrong address in the east",
         "high time that somebody mended the office kettle",
+        "fibre access node",
         "of the",
         "?!",
         "12345",
@@ -127,3 +128,13 @@ def test_it_beats_the_commonest_plan_and_its_own_nearest_case():
     found = [(it.plan, adviser.advise(Question(it.description)).cases) for it in later]
     nearest = fmean(lese(plan, cases[0][0].plan if cases else (), 3) for plan, cases in found)
     assert scores["default"]["lese_3"] > nearest > 2 * scores["commonest"]["lese_3"]
+
+
+def test_a_words_habits_carry_over_to_a_fault_that_it_never_came_with():
+    def case(text, letters):
+        return Case("", text, plan(letters))
+
+    faults = {"laser": "mab", "fan": "mcd", "card": "mef", "link": "mgh"}
+    history = [case(text, letters) for text, letters in faults.items()] * 10
+    history += [case(f"{it} flooded", "z" + faults[it]) for it in list(faults)[1:]] * 3
+    assert techniques(history, "laser flooded") == list("zmab")

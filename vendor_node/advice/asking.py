@@ -7,7 +7,7 @@ from pathlib import Path
 from corrobit.errors import InputError
 from corrobit.text import suggest
 from vendor_node.advice.cases import MAX_DESCRIPTION, Case, Question, Step
-from vendor_node.advice.history import plain
+from vendor_node.advice.history import folded, plain
 
 _INCIDENT = re.compile(r"[0-9a-f]{4,}")
 
@@ -39,10 +39,10 @@ def understand(words: Sequence[str], history: Path | None) -> tuple[Path, Questi
 def known_step(text: str, cases: Sequence[Case]) -> Step:
     """The step that was meant: a whole triplet, its first two parts, or the technique alone."""
     steps = {step.activity: step for case in cases for step in case.plan}.values()
-    cells = [plain(cell).casefold() for cell in text.split(";", 2)]
-    meant = [it for it in steps if [it.step.casefold(), it.technique.casefold()] == cells[:2]]
+    cells = [folded(cell) for cell in text.split(";", 2)]
+    meant = [it for it in steps if [*map(folded, it.activity)] == cells[:2]]
     for part in ("technique", "step"):
-        meant = meant or [it for it in steps if [getattr(it, part).casefold()] == cells]
+        meant = meant or [it for it in steps if [folded(getattr(it, part))] == cells]
     names = ["; ".join(it.activity) for it in meant or steps]
     if meant[1:]:
         raise InputError(f'"{text}" may be any of: {", ".join(names[:8])}. Give one of these.')

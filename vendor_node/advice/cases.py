@@ -8,6 +8,10 @@ from corrobit.errors import InputError
 
 MAX_STEPS = 200
 MAX_DESCRIPTION = 20_000
+_QUOTED = 200  # Advice is saved with each result, and sent to each action.
+
+
+Activity = tuple[str, str]
 
 
 class Step(NamedTuple):
@@ -25,7 +29,7 @@ class Step(NamedTuple):
         return cls(*[*cells, ""][:3])
 
     @property
-    def activity(self) -> tuple[str, str]:
+    def activity(self) -> Activity:
         """What is done, whichever equipment does it."""
         return self.step, self.technique
 
@@ -62,7 +66,7 @@ class Advice:
 
     def as_json(self) -> dict[str, Any]:
         cases = [
-            {"case": case.id, "similarity": round(similarity, 2), "description": case.description}
-            for case, similarity in self.cases
+            {"case": it.id, "similarity": round(alike, 2), "description": it.description[:_QUOTED]}
+            for it, alike in self.cases
         ]
         return {"steps": [step._asdict() for step in self.steps], "cases": cases}

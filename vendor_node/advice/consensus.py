@@ -1,19 +1,23 @@
 """The one plan that is closest to several weighted plans."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from rapidfuzz.distance import Indel
 
-from vendor_node.advice.cases import Plan, Step
+from vendor_node.advice.cases import Activity, Plan, Step
+from vendor_node.advice.habits import Habit
 
 _STARTS = 8
 _MOST_EDITS = 6
+# Against the votes: what a step that a word implies is worth, and a word's habits of equipment.
+_IMPLIED, _HABIT = 0.2, 2.0
 
 
-def consensus(votes: Sequence[tuple[Plan, float]]) -> Plan:
+def consensus(votes: Sequence[tuple[Plan, float]], habits: Sequence[Habit] = ()) -> Plan:
     """What to do is settled first, so that equipment of one kind does not split the vote."""
-    letters: dict[tuple[str, str], str] = {}
+    letters: dict[Activity, str] = {}
     spelled: dict[str, float] = defaultdict(float)
     equipment: dict[str, dict[Step, float]] = defaultdict(lambda: defaultdict(float))
     for plan, weight in votes:
@@ -22,9 +26,17 @@ def consensus(votes: Sequence[tuple[Plan, float]]) -> Plan:
         for at, (letter, step) in enumerate(zip(word, plan, strict=True)):
             # A second measurement may well be a check with another instrument.
             equipment[letter * word[: at + 1].count(letter)][step] += weight
-    median = _median(spelled)
+    implied = {letters[it] for habit in habits for it in habit.implied if it in letters}
+    median = _median(spelled, implied)
     ballots = [equipment[it * median[: at + 1].count(it)] for at, it in enumerate(median)]
-    return tuple(max(ballot, key=ballot.__getitem__) for ballot in ballots if ballot)
+    return tuple(_elected(ballot, habits) for ballot in ballots if ballot)
+
+
+def _elected(ballot: Mapping[Step, float], habits: Sequence[Habit]) -> Step:
+    def standing(step: Step) -> float:
+        return math.log(ballot[step]) + _HABIT * sum(it.equipment.get(step, 0) for it in habits)
+
+    return max(ballot, key=standing)
 
 
 def after(plan: Plan, done: Plan) -> Plan:
@@ -38,13 +50,18 @@ def after(plan: Plan, done: Plan) -> Plan:
     return tuple(rest[reached:])
 
 
-def _median(words: Mapping[str, float]) -> str:
+def _median(words: Mapping[str, float], implied: Set[str]) -> str:
     """The most central word, then single edits of it while they bring it closer to the rest."""
 
-    def closeness(word: str) -> float:
-        return sum([weight * Indel.normalized_similarity(word, it) for it, weight in words.items()])
+    total = sum(words.values())
 
-    leading = sorted(words, key=words.__getitem__, reverse=True)[:_STARTS]
+    def closeness(word: str) -> float:
+        votes = [weight * Indel.normalized_similarity(word, it) for it, weight in words.items()]
+        return sum(votes) / total + _IMPLIED * len(implied & set(word))
+
+    leading = sorted(words, key=words.__getitem__, reverse=True)
+    having = [next(word for word in leading if it in word) for it in sorted(implied)]
+    leading = leading[:_STARTS] + having
     best = max(leading, key=closeness)
     for _ in range(_MOST_EDITS):
         better = max(dict.fromkeys([best, *_towards(best, leading)]), key=closeness)

@@ -1,10 +1,11 @@
 """Reading a history: a CSV with a row for each step of each past case."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from corrobit.dates import Times
@@ -15,18 +16,14 @@ from vendor_node.advice.cases import MAX_DESCRIPTION, MAX_STEPS, Case, Step
 
 COLUMNS = ("case", "description", *Step._fields)
 _SYNONYMS = {
-    synonym: column
-    for column, synonyms in {
-        "case": "case_id case_number ticket ticket_id",
-        "description": "fault_description failure_description",
-        "step": "step_type",
-        "failure": "failure_id",
-        "date": "closed date_closed time",
-    }.items()
-    for synonym in synonyms.split()
+    **dict.fromkeys(["case_id", "case_number", "ticket", "ticket_id"], "case"),
+    **dict.fromkeys(["fault_description", "failure_description"], "description"),
+    **dict.fromkeys(["closed", "date_closed", "time"], "date"),
+    "step_type": "step",
+    "failure_id": "failure",
 }
 _NUMBERED = re.compile(r'^("?)(?=#\d)', re.MULTILINE)
-_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
+_NUMBER = re.compile(r"\d{1,15}([.,]\d+)?([eE]\+\d\d?)?")
 _BLANKS = {"-", "na", "n/a", "null", "none", "nan"}
 
 
@@ -68,6 +65,11 @@ def plain(cell: str) -> str:
     return " ".join((cell[1:] if cell[:1] == "'" and _needs_guard(cell) else cell).split())
 
 
+def folded(name: str) -> str:
+    """The same for all the ways in which one name is typed."""
+    return unicodedata.normalize("NFKC", plain(name)).casefold().rstrip(".")
+
+
 def _needs_guard(cell: str) -> bool:
     """Also where a cell looks guarded already, so that reading it takes nothing away."""
     bare = cell.lstrip("'")
@@ -82,11 +84,13 @@ def _drafts(table: Table) -> dict[str, _Draft]:
     def step_of(*cells: str) -> Step:
         """Each name is spelled as it first was."""
         names = ["" if cell.lower() in _BLANKS else plain(cell) for cell in cells]
-        return Step(*(spellings.setdefault((at, it.casefold()), it) for at, it in enumerate(names)))
+        return Step(*(spellings.setdefault((at, folded(it)), it) for at, it in enumerate(names)))
 
-    name, draft = "", None
+    name = written = description = ""
+    draft = None
     for line, row in table:
-        description = row["description"]
+        if row["description"] != written:
+            description = plain(written := row["description"])
         # A merged cell is saved in its first row only.
         if row["case"] and row["case"] != name:
             name = row["case"]
@@ -104,14 +108,13 @@ def _drafts(table: Table) -> dict[str, _Draft]:
         if len(draft.steps) > MAX_STEPS or len(draft.descriptions) > MAX_STEPS:
             message = f'case "{name}" has more than {MAX_STEPS} steps. Split it.'
             raise InputError(message, table.path, line)
-        draft.failure = draft.failure or row.get("failure", "")
+        draft.failure = draft.failure or _failure_id(row.get("failure", ""))
         draft.date = draft.date or row.get("date", "")
     return drafts
 
 
 def _case(name: str, draft: _Draft, path: Path) -> Case:
-    description = " ".join(map(plain, draft.descriptions))
-    failure = "" if draft.failure.lower() in _BLANKS else failure_id(plain(draft.failure))
+    description, failure = " ".join(draft.descriptions), draft.failure
     if not description and not failure:
         raise InputError(f'case "{name}" has no description. Add one.', path, draft.line)
     if len(description) > MAX_DESCRIPTION:
@@ -120,9 +123,12 @@ def _case(name: str, draft: _Draft, path: Path) -> Case:
     return Case(name, description, tuple(draft.steps), failure)
 
 
-def failure_id(cell: str) -> str:
+@lru_cache(1000)
+def _failure_id(cell: str) -> str:
     """Spreadsheets write 3 as 3.0."""
-    return number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell
+    if _NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return str(int(number))
+    return "" if cell.lower() in _BLANKS else plain(cell)
 
 
 def _times(drafts: Iterable[_Draft], path: Path) -> list[float]:

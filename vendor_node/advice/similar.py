@@ -14,6 +14,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from vendor_node.advice.cases import Case, Question
+from vendor_node.advice.habits import Habit, Habits
 from vendor_node.advice.words import Vocabulary, is_filler, words_in
 
 _LEAST_SIMILARITY, _LEAST_BY_ONE_WORD = 0.15, 0.5
@@ -21,19 +22,20 @@ _LEAST_SIMILARITY, _LEAST_BY_ONE_WORD = 0.15, 0.5
 _CASE_SHARE = 0.3
 _ONE_WORD = 1.3
 _SHORTLIST, _JUDGED = 60, 5
-_MOST_VISITS = 40_000
-_MOST_WORDS = 200
+_MOST_VISITS, _LONG_LIST = 30_000, 400
 # Past 1 case in 20, being rarer makes a word no more telling.
 _RAREST = math.log(1 + 20)
 _PAIRS, _PRIOR, _PRIOR_PAIRS, _LEAST_TELLING = 60, 0.5, 3, 0.1
 # How far a word counts as unknown when it is matched only as a slip or an abbreviation.
 _GUESSED = 0.15
+_MAIN_WORDS = 20
 _EVIDENCE_SHARE = 0.5
 
 
 class _Term(NamedTuple):
     weight: float
     matches: Mapping[str, float]
+    meant: str
 
 
 class Index:
@@ -46,7 +48,8 @@ class Index:
         for number in range(len(cases)):
             for word in self._words(number):
                 self._uses[word].append(number)
-        self._vocabulary = Vocabulary(self._texts, self._uses)
+        self._vocabulary = Vocabulary([it.description for it in cases], self._texts, self._uses)
+        self._habits = Habits(cases, self._uses)
         self._weight, self._length = cache(self._find_weight), cache(self._find_length)
         self._usual_agreement = self._agreement(range(len(cases)), 10 * _PAIRS)[0]
         # Where most words occur once, as in a young history, a new one is no surprise.
@@ -54,8 +57,8 @@ class Index:
         surprise = 1 - counts.count(1) / (sum(counts) + 1)
         self._unknown = self._rarity(1) * _PRIOR * math.sqrt(surprise)
 
-    def find(self, question: Question) -> list[tuple[Case, float]]:
-        """The most similar first, or nothing if even that one is not similar."""
+    def find(self, question: Question) -> tuple[list[tuple[Case, float]], list[Habit]]:
+        """The similar cases, most similar first, and the habits of the question's main words."""
         terms, unknown = self._terms(question)
         length = math.sqrt(sum(it.weight**2 for it in terms) + unknown * self._unknown**2)
         found = []
@@ -64,8 +67,9 @@ class Index:
             found.append((asked ** (1 - _CASE_SHARE) * min(told, 1) ** _CASE_SHARE, number))
         found.sort(reverse=True)
         if not any(self._is_similar(*it, terms, question.failure) for it in found[:_JUDGED]):
-            return []
-        return [(self._cases[number], similarity) for similarity, number in found]
+            return [], []
+        habits = [self._habits.of(term.meant) for term in terms[:_MAIN_WORDS]]
+        return [(self._cases[number], similarity) for similarity, number in found], habits
 
     def _is_similar(
         self, similarity: float, number: int, terms: Sequence[_Term], failure: str
@@ -92,30 +96,44 @@ class Index:
         for word, matches in self._vocabulary.read(question.evidence).items():
             if matches and word not in described:
                 terms.append(self._term(matches, _EVIDENCE_SHARE))
-        return heapq.nlargest(_MOST_WORDS, terms, key=lambda term: term.weight), unknown
+        return sorted(terms, key=lambda term: term.weight, reverse=True), unknown
 
     def _term(self, matches: Mapping[str, float], share: float = 1) -> _Term:
         """A slip is rare, but says no more than the word that was meant."""
-        meant = max(matches, key=lambda word: matches[word] ** 4 * len(self._uses[word]))
-        return _Term(share * self._weight(meant), matches)
+        _, meant = max((surely**4 * len(self._uses[it]), it) for it, surely in matches.items())
+        return _Term(share * self._weight(meant), matches, meant)
 
     def _shortlist(self, terms: Sequence[_Term]) -> list[tuple[int, float]]:
         """The cases that overlap most. Once the visits run out, words bring in no new case."""
         overlaps: dict[int, float] = {}
-        visits = 0
-        for weight, matches in terms:
+        visits, left = 0, []
+        for term in terms:
+            visits += sum(len(self._uses[word]) for word in term.matches)
+            if overlaps and visits > _MOST_VISITS:
+                left.append(term)
+                continue
             gains: dict[int, float] = {}
-            for word, surely in sorted(matches.items(), key=lambda match: match[1]):
-                gains |= dict.fromkeys(self._uses[word], surely * weight**2)
-            if visits > _MOST_VISITS:
-                if len(overlaps) > 10 * _SHORTLIST:
-                    overlaps = dict(_largest(overlaps, 10 * _SHORTLIST))
-                gains = {number: gains[number] for number in overlaps if number in gains}
-            visits += len(gains)
+            for word, surely in sorted(term.matches.items(), key=lambda match: match[1]):
+                gains |= dict.fromkeys(self._uses[word], surely * term.weight**2)
             for number in gains.keys() & overlaps.keys():
                 gains[number] += overlaps[number]
             overlaps |= gains
+        if left:
+            overlaps = self._completed(_largest(overlaps, _LONG_LIST), left)
         return _largest(overlaps, _SHORTLIST)
+
+    def _completed(
+        self, overlaps: Sequence[tuple[int, float]], terms: Sequence[_Term]
+    ) -> dict[int, float]:
+        gains: dict[str, list[tuple[float, int]]] = defaultdict(list)
+        for at, (weight, matches, _) in enumerate(terms):
+            for word, surely in matches.items():
+                gains[word].append((surely * weight**2, at))
+        completed = {}
+        for number, overlap in overlaps:
+            found = sorted(it for word in gains.keys() & self._words(number) for it in gains[word])
+            completed[number] = overlap + sum({at: gain for gain, at in found}.values())
+        return completed
 
     def _words(self, number: int) -> set[str]:
         words = set(self._texts[number])

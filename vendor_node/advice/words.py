@@ -23,7 +23,10 @@ _FILLER = frozenset(
     )
 )
 _ENDINGS = ("", "s", "e", "es", "ed", "ing", "ure")
-_ACRONYM_LETTERS = range(3, 6)
+_SHORT = range(3, 6)
+"""The letters in an abbreviation."""
+_WITHOUT_VOWELS = str.maketrans("", "", "aeiou")
+_MOST_WORDS = 300
 _PHRASES_SAMPLED = 50
 # Two words that are both in common use are more likely two things than two spellings of one.
 _SAME, _DOUBTFUL, _RARER = 0.9, 0.4, 4
@@ -38,19 +41,18 @@ def is_filler(word: str) -> bool:
 
 
 class Vocabulary:
-    """`uses` has, for each word of the `texts`, something as long as the word is common."""
+    """`texts` are the words of each description, and `uses` the cases that have each word."""
 
-    def __init__(self, texts: Sequence[Words], uses: Mapping[str, Sized]):
+    def __init__(self, descriptions: Words, texts: Sequence[Words], uses: Mapping[str, Sized]):
         self._texts, self._uses = texts, uses
-        self._by_length: dict[int, list[str]] = defaultdict(list)
-        self._by_initial: dict[str, list[str]] = defaultdict(list)
-        self._skeletons: dict[str, list[str]] = defaultdict(list)
-        # Codes that differ by one character are different codes.
-        for word in filter(str.isalpha, uses):
-            self._by_length[len(word)].append(word)
-            self._by_initial[word[0]].append(word)
-            if _is_skeleton(word):
-                self._skeletons[word[0]].append(word)
+        self._acronyms = _in_capitals(" ".join(descriptions))
+        # Only words of letters: codes that differ by one character are different codes.
+        self._sorted = sorted(filter(str.isalpha, uses))
+        self._by_head: dict[tuple[str, int], list[str]] = defaultdict(list)
+        self._by_tail: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for word in self._sorted:
+            self._by_head[word[:2], len(word)].append(word)
+            self._by_tail[word[-2:], len(word)].append(word)
         # Every text's initials in one string, and where each text starts in it.
         self._initials = " ".join(map(_initials, texts))
         self._starts = list(itertools.accumulate((len(it) + 1 for it in texts), initial=0))
@@ -59,8 +61,8 @@ class Vocabulary:
 
     def read(self, text: str) -> dict[str, dict[str, float]]:
         """For each word of a text, the known words that match it, and how surely."""
-        typed = words_in(text)
-        shouted = set() if text.isupper() else {it.lower() for it in re.findall("[A-Z]+", text)}
+        typed = words_in(text)[:_MOST_WORDS]
+        shouted = set() if text.isupper() else _in_capitals(text)
         found: dict[str, dict[str, float]] = {}
         for word in typed:
             is_acronym = word in shouted or word not in self._uses
@@ -68,10 +70,10 @@ class Vocabulary:
                 found |= {it: self._spellings(it) | {word: _SAME} for it in phrase}
             elif word not in found:
                 found[word] = self._spellings(word)
-        for length in _ACRONYM_LETTERS:
+        for length in _SHORT:
             for at in range(len(typed) - length + 1):
                 run = typed[at : at + length]
-                if (short := _initials(run)) in self._uses and self._may_stand_for(short, run):
+                if (short := _initials(run)) in self._acronyms and self._may_stand_for(short, run):
                     found |= {it: self._spellings(it) | {short: _SAME} for it in run}
         return {
             word: {it: surely for it, surely in matches.items() if it in self._uses}
@@ -88,25 +90,32 @@ class Vocabulary:
             found |= {it: _SAME for it in _inflections(word) if it != word and it in self._uses}
         return found
 
-    def _slips(self, word: str) -> Iterator[str]:
-        edits = 1 if len(word) < 9 else 2
+    def _slips(self, word: str) -> list[str]:
+        """A slip spares one end of a word, unless it swaps the middle two of four letters."""
+        edits, near = 1 if len(word) < 9 else 2, [word[:1] + word[2:0:-1] + word[3:]]
         for length in range(len(word) - edits, len(word) + edits + 1):
-            # Of short words, most are one letter away from another.
-            if max(length, len(word)) >= 4:
-                near = self._by_length.get(length, ())
-                hits = process.extract_iter(word, near, scorer=OSA.distance, score_cutoff=edits)
-                yield from (other for other, _, _ in hits)
+            near += self._by_head.get((word[:2], length), ())
+            near += self._by_tail.get((word[-2:], length), ())
+        hits = process.extract(word, near, scorer=OSA.distance, score_cutoff=edits, limit=None)
+        # Of short words, most are one letter away from another.
+        return [it for it, _, _ in hits if max(len(it), len(word)) >= 4 and it in self._uses]
 
     def _abbreviations(self, word: str) -> Iterator[str]:
         """Words that shorten this one or that it shortens: temp, pwr."""
         if len(word) >= 3:
-            near = self._by_initial.get(word[0], ())
-            hits = process.extract_iter(
-                word, near, scorer=LCSseq.similarity, score_cutoff=len(word)
+            yield from self._starting(word)
+        if _is_skeleton(word):
+            near, least = self._starting(word[0]), len(word)
+            hits = process.extract(
+                word, near, scorer=LCSseq.similarity, score_cutoff=least, limit=None
             )
-            yield from (it for it, _, _ in hits if it.startswith(word) or _is_cut(word, it))
-        yield from (word[:end] for end in range(3, min(len(word), 8)) if word[:end] in self._uses)
-        yield from (it for it in self._skeletons.get(word[0], ()) if _is_cut(it, word))
+            yield from (it for it, _, _ in hits if len(_consonants(it)) < 2 * len(word))
+        starts = (word[:end] for end in range(3, min(len(word), 8)))
+        yield from filter(self._uses.__contains__, itertools.chain(starts, _skeletons(word)))
+
+    def _starting(self, start: str) -> list[str]:
+        words = self._sorted
+        return words[bisect.bisect_left(words, start) : bisect.bisect(words, start + "\U0010ffff")]
 
     def _may_stand_for(self, short: str, run: Words) -> bool:
         if is_filler(run[0]) or is_filler(run[-1]):
@@ -115,7 +124,7 @@ class Vocabulary:
 
     def _find_phrase(self, short: str) -> tuple[str, ...]:
         """The run of words with these initials, if the history mostly has one."""
-        if len(short) not in _ACRONYM_LETTERS:
+        if len(short) not in _SHORT:
             return ()
         initials, starts = self._initials, self._starts
         runs: Counter[tuple[str, ...]] = Counter()
@@ -129,19 +138,28 @@ class Vocabulary:
         return ()
 
 
+def _in_capitals(text: str) -> set[str]:
+    return {word.lower() for word in set(re.findall("[A-Z]{3,}", text))}
+
+
 def _initials(words: Words) -> str:
     return "".join([word[0] for word in words])
 
 
+def _consonants(word: str) -> str:
+    return word.translate(_WITHOUT_VOWELS)
+
+
 def _is_skeleton(word: str) -> bool:
-    return 3 <= len(word) <= 5 and word.isascii() and set(word[1:]).isdisjoint("aeiou")
+    return len(word) in _SHORT and word.isascii() and _consonants(word[1:]) == word[1:]
 
 
-def _is_cut(short: str, word: str) -> bool:
-    """Whether `short` is most of the consonants of `word`."""
-    if LCSseq.similarity(short, word) < len(short) or not _is_skeleton(short):
-        return False
-    return 2 * len(short) > sum(letter not in "aeiou" for letter in word)
+def _skeletons(word: str) -> Iterator[str]:
+    """The first letter with most of the consonants."""
+    for length in _SHORT:
+        if word.isascii() and 2 * length > len(_consonants(word)):
+            for rest in itertools.combinations(_consonants(word[1:]), length - 1):
+                yield word[0] + "".join(rest)
 
 
 def _inflections(word: str) -> Iterator[str]:

@@ -4,7 +4,6 @@ Reading a large history takes a second, which in the node's own process would st
 """
 
 import json
-import os
 import signal
 import sys
 from functools import lru_cache
@@ -19,7 +18,6 @@ from vendor_node.advice.history import read_history
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.nice(10)
     for line in sys.stdin:
         name, *question = json.loads(line)
         try:

@@ -68,8 +68,8 @@ def _run_live(settings: "NodeSettings", plaintext: bool, as_json: bool) -> None:
     import sys
     from dataclasses import asdict
 
+    from vendor_node.live.launch import run_node
     from vendor_node.live.notices import Notice
-    from vendor_node.live.runner import run_node
 
     def show(notice: Notice) -> None:
         if as_json:

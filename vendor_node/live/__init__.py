@@ -4,7 +4,8 @@
                           duties <- actions <- results <- link <================/
 
 `results` turns each into one of the `notices`, with advice from `advising`.
-`runner` joins these for a node file, and `api` joins the spool and the link for a program.
+`runner` joins these for a node file, and `launch` makes that a process. `api` joins the spool and
+the link for a program.
 `state` is what they keep on disk, and `lasting` the monitor's part of it.
 `control`, `status` and `metrics` let people look in.
 """

@@ -162,6 +162,8 @@ class Link:
             stream: _Stream = channel.stream_stream(
                 _CONNECT, None, pb.CoordinatorMessage.FromString
             )()
+            async with asyncio.timeout(patience):
+                await stream.wait_for_connection()
             hello = pb.Hello(
                 vendor=self.route.vendor,
                 node=self.route.node,
@@ -169,8 +171,6 @@ class Link:
                 results_after=self._client.cursor,
                 time=wire.microseconds(time.time()),
             )
-            async with asyncio.timeout(patience):
-                await stream.wait_for_connection()
             async with asyncio.timeout(_WELCOME_WITHIN):
                 await self._write(stream, pb.NodeMessage(hello=hello).SerializeToString())
                 first = await stream.read()
@@ -205,7 +205,8 @@ class Link:
 
     async def _speak(self, stream: _Stream) -> None:
         sent = self.acknowledged
-        beat = time.monotonic() + self._heartbeat
+        # At once: a Hello that was held up on its way would pass for a slow clock until the next.
+        beat = time.monotonic()
         while True:
             if time.monotonic() >= beat:
                 heartbeat = pb.Heartbeat(time=wire.microseconds(time.time()))

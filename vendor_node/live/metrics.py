@@ -82,6 +82,8 @@ def _families(status: Health) -> Iterator["Metric"]:
     yield family("spool_dropped_total", "Changes dropped at the limit.", spool["dropped_changes"])
     yield family("reload_ok", "Whether the last reload worked.", not status["reload_error"])
     yield family("open_incidents", "Incidents that are open.", status["open_incidents"])
+    advice = status["advice"]
+    yield family("advice_missed_total", "Results that came without advice.", advice["missed"])
     yield family(
         "source_up", "Whether it works.", {(it["name"],): it["up"] for it in sources}, "source"
     )

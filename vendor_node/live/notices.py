@@ -11,7 +11,7 @@ from vendor_node.live.state import State
 from vendor_node.settings import DecodeEntry
 
 MAX_KEPT = 100_000
-_EVIDENCE_ASKED_ABOUT = 4000
+_EVIDENCE_ASKED_ABOUT = 1500
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,9 @@ import asyncio
 import gc
 import logging
 import os
-import resource
-import signal
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AsyncExitStack, closing, suppress
+from concurrent.futures import Executor
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +15,6 @@ from corrobit.bits import Result, Value, numbers_in
 from corrobit.errors import CorrobitError, InputError
 from corrobit.text import suggest
 from corrobit.times import format_time
-from vendor_node.live import control, metrics
 from vendor_node.live.disclosure import Recorder
 from vendor_node.live.duties import Duties
 from vendor_node.live.feeds import Feeds
@@ -42,36 +38,6 @@ log = logging.getLogger(__name__)
 MAX_REFUSALS_LISTED = 100
 _STOP_WITHIN = 3.0
 _FIXED_WHILE_RUNNING = ("vendor", "node", "state", "metrics")
-
-
-async def run_node(settings: NodeSettings, plaintext: bool, show: Callable[[Notice], None]) -> None:
-    """Run until SIGINT or SIGTERM. SIGHUP reads the node's file again."""
-    loop, stopping, reloading = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
-    loop.add_signal_handler(signal.SIGHUP, reloading.set)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, stopping.set)
-    _allow_many_connections()
-    route = _route(settings, plaintext)
-    async with AsyncExitStack() as stack:
-        # Its threads only wait, one for each classifier, so there is no cause to hold any back.
-        executor = ThreadPoolExecutor(max_workers=4096)
-        stack.callback(executor.shutdown, wait=False)
-        monitor = LastingMonitor(settings, executor)
-        state = stack.enter_context(State.own(settings.state))
-        recorder = stack.enter_context(closing(Recorder(settings.state, settings.spool.disclosure)))
-        runner = Runner(monitor, route, state, recorder, executor, show)
-        stack.push_async_callback(runner.close)
-        runner.metrics = await stack.enter_async_context(metrics.serving(settings, runner.health))
-        commands: dict[str, Callable[..., object]] = {
-            "status": runner.status,
-            "health": runner.health,
-            "reset": runner.reset,
-            "questions": runner.questions,
-            "answer": runner.answer,
-        }
-        await stack.enter_async_context(control.serving(settings.state, commands))
-        await race(runner.run(reloading), stopping.wait())
-        await runner.wind_down()
 
 
 class Runner:
@@ -279,11 +245,11 @@ class Runner:
             if getattr(settings, name) != getattr(self._settings, name):
                 message = f"{name}: cannot change while the node runs. Restart the node."
                 raise InputError(message, settings.path)
-        route = _route(settings, plaintext=self._link.route.tls is None)
+        route = route_of(settings, plaintext=self._link.route.tls is None)
         return LastingMonitor(settings, self._executor), route
 
 
-def _route(settings: NodeSettings, plaintext: bool) -> Route:
+def route_of(settings: NodeSettings, plaintext: bool) -> Route:
     """Also checks that the file has what a live node needs."""
     if not settings.coordinator:
         fix = "Add its address, or try the file with --dry-run."
@@ -294,10 +260,3 @@ def _route(settings: NodeSettings, plaintext: bool) -> Route:
     if not settings.sources:
         log.warning("%s lists no `sources:`, so its bits stay unknown", settings.path)
     return route
-
-
-def _allow_many_connections() -> None:
-    """The usual soft limit of 1,024 open files is below our own limit on connections."""
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
