@@ -81,9 +81,6 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     *_, west = [serve("site", site) for site in sites]
     # A site whose key is no longer admitted is turned away.
     shut_out = serve("site", write_site(hub / "sites/east", 0, ports=1, minutes=200))
-    shut_out.says("see that the link has admitted/east.pub")
-    shut_out.stop()
-    assert "connected" not in shut_out.log
 
     done = federate("train", hub, *TRAIN, "--rounds", 2, "--output", tmp_path / "dirty", "--json")
     report = json.loads(done.stdout)
@@ -94,6 +91,9 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
     assert federated > pooled - 0.02
     assert "fitting the head" in done.stderr
 
+    shut_out.says("see that the link has admitted/east.pub")
+    shut_out.stop()
+    assert "connected" not in shut_out.log
     assert not list(sites[2].rglob("pyproject.toml")), "a site has fetched the link's app"
 
     # Flower's own SuperNode can take a site's place. One message shows it, and spares a minute.
@@ -108,16 +108,17 @@ def test_three_sites_learn_nearly_what_pooled_readings_teach_and_a_node_serves_i
         f'--node-config=site="{sites[2]}"',
         env=environment(sites[2] / "flower"),
     )
-    unseen = federate("train", hub, *TRAIN[:3], "fibre-cut", "--output", tmp_path / "cut", code=2)
-    assert "west takes part" in unseen.stderr
-    assert 'inside a ticket for "fibre-cut"' in unseen.stderr
-    assert list(sites[2].rglob("pyproject.toml"))
 
     shutil.copy(report["model"], sites[2])
     changes = served(sites[2], tmp_path / "dirty.detector.yaml")
     expected = report["sites"]["west"]["f1"]
     assert f1_of_served(changes, histories[2]) == pytest.approx(expected, abs=0.005)
     serve_live(report, tmp_path / "live")
+
+    unseen = federate("train", hub, *TRAIN[:3], "fibre-cut", "--output", tmp_path / "cut", code=2)
+    assert "west takes part" in unseen.stderr
+    assert 'inside a ticket for "fibre-cut"' in unseen.stderr
+    assert list(sites[2].rglob("pyproject.toml"))
 
     # The port that sites dial offers nothing else, and takes no call without a site's signature.
     assert status_of(hub, port, "/v1/control/list-nodes") == 404
