@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _RENEW_SECONDS = 0.3
 _POLL_SECONDS = 0.04
+_STALL_SECONDS = 2
 
 
 class Sharing:
@@ -87,6 +88,7 @@ class Sharing:
                         looked = self._pulse
                     if self.regions or holdings:
                         pause = _POLL_SECONDS if self._turn(holdings) else 0
+                self._redial_after_a_stall(holdings)
         finally:
             for holding in holdings.values():
                 holding.writer.close()
@@ -98,6 +100,7 @@ class Sharing:
             log.info("gave up the region %s", region)
             holdings.pop(region).writer.close()
         head, caught_up = self._running.store.regions.head() if held else 0, True
+        self._redial_after_a_stall(holdings)
         for region in held:
             try:
                 # After a pause the lease may be another's, whom a claim would fence off.
@@ -111,6 +114,12 @@ class Sharing:
                 if region in holdings:
                     holdings.pop(region).writer.close()
         return caught_up
+
+    def _redial_after_a_stall(self, holdings: dict[str, Holding]) -> None:
+        """If the network has dropped every connection, each region would wait out its own."""
+        if time.monotonic() > self._pulse + _STALL_SECONDS:
+            for holding in holdings.values():
+                holding.writer.redial()
 
     def _hold(self, region: str) -> Holding:
         with contextlib.ExitStack() as stack:

@@ -11,7 +11,7 @@ from coordinator.engine.entries import Entry, News
 from coordinator.store import database, lease, rows, schema
 from coordinator.store.archive import Archive
 
-_PATIENCE = 5
+_PATIENCE = 3
 _JOURNAL, _NEWS, _SURVEYS = schema.journal.c, schema.region_news.c, schema.region_surveys.c
 _HEAD = sa.select(sa.func.max(_JOURNAL.position))
 _PROGRESS = sa.select(schema.regions)
@@ -49,6 +49,10 @@ class RegionStore:
     def head(self) -> int:
         """The position of the latest entry."""
         return int(self._read(_HEAD)[0][0] or 0)
+
+    def mark(self, name: str) -> str | None:
+        query = sa.select(schema.marks.c.value).where(schema.marks.c.name == name)
+        return next((value for (value,) in self._read(query)), None)
 
     def progress(self) -> dict[str, Progress]:
         """Of each region that the running version is shared out in."""

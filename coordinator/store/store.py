@@ -125,5 +125,5 @@ class Store:
             return max(connection.execute(deletion).rowcount for deletion in deletions) >= most
 
     def _mark(self, name: str) -> str | None:
-        query = sa.select(schema.marks.c.value).where(schema.marks.c.name == name)
-        return next((value for (value,) in list(self.archive.stream(query))), None)
+        # Those connections are in constant use, so a takeover does not find them long dead.
+        return self.regions.mark(name)

@@ -1,5 +1,6 @@
 """What is done to the cluster. Each fault undoes itself, but does not wait for the recovery."""
 
+import logging
 import random
 import shutil
 import signal
@@ -9,6 +10,8 @@ from collections.abc import Callable
 
 from simulations.chaos.cluster import Cluster, Member, Replica
 from simulations.chaos.proxy import Proxy
+
+log = logging.getLogger(__name__)
 
 
 class Faults:
@@ -96,6 +99,7 @@ class Faults:
         replica.process.stop(signal.SIGKILL)
         self._cluster.wait_until_alone(self._other_than(replica))
         self.takeovers.append(time.monotonic() - killed)
+        log.info("taken over in %.1f s", self.takeovers[-1])
         self._cluster.restart(replica)
 
     def _other_than(self, replica: Replica) -> Replica:

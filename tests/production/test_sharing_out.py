@@ -127,10 +127,6 @@ def play(folder, seed, story):
     return asyncio.run(playing())
 
 
-def as_json(values):
-    return sorted(json.dumps(it, sort_keys=True) for it in values)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_any_story_gives_the_same_incidents_and_pages(tmp_path_factory, seed):
     async def story(t):
@@ -138,7 +134,7 @@ def test_any_story_gives_the_same_incidents_and_pages(tmp_path_factory, seed):
             meddle(t.at(t.now - START + t.chance.choice([0, 0.5, 0.5, 3, 3, 15, 400])), t.chance)
             await t.disturb()
         await t.catch_up()
-        assert as_json(t.notices) == as_json(t.world.notices)
+        assert sorted(t.notices) == sorted(t.world.notices)
         for vendor in t.world.results:
             whole, shared = (
                 sorted((it.incident, it.failure, it.rank) for it in engine.open_results(vendor))
