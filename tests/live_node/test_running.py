@@ -23,6 +23,7 @@ def test_a_line_becomes_a_decoded_result_that_can_be_explained(new_node):
         "resolved": False,
         "meaning": "Fibre cut",
         "action": "Run a trace",
+        "advice": None,
     }
 
     shown = node.command("status").stdout
