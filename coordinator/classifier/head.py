@@ -45,7 +45,7 @@ class Head:
             seen.append(np.maximum(seen[-1] @ weights + biases, 0))
         logits = seen[-1] @ self.layers[-1][0] + self.layers[-1][1]
         chance = (1 + np.tanh((logits[:, 1] - logits[:, 0]) / 2)) / 2
-        error = np.outer((chance - labels) / len(labels), [-1, 1]).astype(np.float32)
+        error: Floats = np.outer((chance - labels) / len(labels), [-1, 1]).astype(np.float32)
         parts: list[Floats] = []
         for values, (weights, _) in zip(seen[::-1], self.layers[::-1], strict=True):
             parts += [error.sum(axis=0), (values.T @ error).ravel()]

@@ -62,7 +62,7 @@ def _falling(reach: float, distance: Floats) -> Floats:
 
 def _eight_events(random: np.random.Generator, side: int) -> Cases:
     grid = Grid(side)
-    failed = (grid.away(random.integers(len(grid.ids), size=8)) < 0.03).any(axis=0)
+    failed: Mask = grid.away(random.integers(len(grid.ids), size=8)).min(axis=0) < 0.03
     seen = only_reports(failed & (random.random(len(failed)) < 0.3))
     return _scored(f"eight events in {len(seen):,} scopes", grid.nearness(), seen, failed)
 
