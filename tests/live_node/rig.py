@@ -16,7 +16,7 @@ from simulations import processes
 from simulations.chaos.proxy import Proxy
 from tests.support import free_port, program, run, wait_for
 from vendor_node.live import control, disclosure
-from vendor_node.live.tasks import stop
+from vendor_node.tasks import stop
 
 PATIENCE = 30
 

@@ -18,7 +18,7 @@ from vendor_node.live.link import Link, Route
 from vendor_node.live.settings import SpoolSettings
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
-from vendor_node.live.tasks import doze, race
+from vendor_node.tasks import doze, race
 
 
 class Node:

@@ -23,7 +23,7 @@ from corrobit.times import format_time
 from vendor_node.live.actions import ActionEntry
 from vendor_node.live.notices import Notice
 from vendor_node.live.state import State
-from vendor_node.live.tasks import Crew, doze
+from vendor_node.tasks import Crew, doze
 
 log = logging.getLogger(__name__)
 

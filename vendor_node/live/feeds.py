@@ -10,8 +10,8 @@ from vendor_node.live.feed import Feed
 from vendor_node.live.keeper import Keeper
 from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.status import Starved
-from vendor_node.live.tasks import race, stop
 from vendor_node.sources.base import Source
+from vendor_node.tasks import race, stop
 
 
 class Feeds:

@@ -12,8 +12,8 @@ from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.raised import Raised
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
-from vendor_node.live.tasks import doze
 from vendor_node.observations import Product
+from vendor_node.tasks import doze
 
 # Input that changed no bit is saved this often. After a crash a file is read again from there.
 _QUIET_SAVE_EVERY = 0.5

@@ -13,8 +13,8 @@ from vendor_node.live.lasting import LastingMonitor
 from vendor_node.live.notices import Notice
 from vendor_node.live.runner import Runner, route_of
 from vendor_node.live.state import State
-from vendor_node.live.tasks import race
 from vendor_node.settings import NodeSettings
+from vendor_node.tasks import race
 
 
 async def run_node(settings: NodeSettings, plaintext: bool, show: Callable[[Notice], None]) -> None:

@@ -21,7 +21,7 @@ from corrobit.bits import Result
 from corrobit.errors import InputError, RefusedError
 from corrobit.v1 import federation_pb2 as pb
 from vendor_node.live.spool import Spool
-from vendor_node.live.tasks import doze, race
+from vendor_node.tasks import doze, race
 
 if TYPE_CHECKING:
     from corrobit.tls import Credentials

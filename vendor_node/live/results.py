@@ -17,8 +17,8 @@ from vendor_node.live.advising import Advising
 from vendor_node.live.duties import Duties
 from vendor_node.live.notices import Book, Entry, Notice
 from vendor_node.live.state import State
-from vendor_node.live.tasks import Crew, doze
 from vendor_node.monitor import Monitor
+from vendor_node.tasks import Crew, doze
 
 ADVICE_WITHIN = 5.0
 # Results are entered in batches, since that takes a disk sync.

@@ -26,8 +26,8 @@ from vendor_node.live.results import Results
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
 from vendor_node.live.status import Health, Status
-from vendor_node.live.tasks import Crew, doze, race
 from vendor_node.settings import NodeSettings
+from vendor_node.tasks import Crew, doze, race
 
 if TYPE_CHECKING:
     from vendor_node.supervision.desk import Desk

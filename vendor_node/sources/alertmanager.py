@@ -13,11 +13,11 @@ from pydantic import (
 )
 
 from corrobit.config import FieldError, RelativePath, explain
-from vendor_node.live.tasks import forever
 from vendor_node.sources import listening
 from vendor_node.sources.base import MAX_BODY_BYTES, Outlet, Source
 from vendor_node.sources.events import event_line
 from vendor_node.sources.listening import Endpoint, written_as
+from vendor_node.tasks import forever
 
 
 class _Alert(BaseModel):

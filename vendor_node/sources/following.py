@@ -11,12 +11,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from corrobit.errors import InputError
-from vendor_node.live.tasks import doze
 from vendor_node.recordings.logs import BLOCK_BYTES
 from vendor_node.sources.base import Outlet
 from vendor_node.sources.follower import Block, Follower, Place
 from vendor_node.sources.framing import Lines
 from vendor_node.sources.history import Progress
+from vendor_node.tasks import doze
 
 _POLL = 0.02
 _QUIET_PIPE = 0.5

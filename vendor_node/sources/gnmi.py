@@ -11,12 +11,12 @@ from pydantic import Field, SecretStr, model_validator
 from corrobit.address import Address
 from corrobit.config import AnyCase, Duration, FieldError, OneOrMore, RelativePath
 from corrobit.errors import InputError
-from vendor_node.live.tasks import race
 from vendor_node.sources.base import MAX_BODY_BYTES, Outlet, Source
 from vendor_node.sources.gnmi_leaves import Leaves, steps
 from vendor_node.sources.polling import MAX_TARGETS
 from vendor_node.sources.roster import Roster
 from vendor_node.sources.targets import GnmiTarget
+from vendor_node.tasks import race
 
 if TYPE_CHECKING:
     import grpc

@@ -11,10 +11,10 @@ from pydantic import AfterValidator, Field, HttpUrl, SecretStr, model_validator
 
 from corrobit.config import FieldError, OneOrMore, RelativePath
 from corrobit.errors import InputError, UnavailableError
-from vendor_node.live.tasks import race
 from vendor_node.observations import Reading
 from vendor_node.sources.base import MAX_BODY_BYTES, Outlet
 from vendor_node.sources.polling import MAX_TARGETS, Poller
+from vendor_node.tasks import race
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession

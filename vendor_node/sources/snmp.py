@@ -13,7 +13,6 @@ from pydantic import Field, SecretStr, model_validator
 from corrobit.address import Address
 from corrobit.config import FieldError, OneOrMore
 from corrobit.errors import UnavailableError
-from vendor_node.live.tasks import race
 from vendor_node.observations import Reading
 from vendor_node.sources.base import Outlet
 from vendor_node.sources.oids import Oid
@@ -21,6 +20,7 @@ from vendor_node.sources.polling import MAX_TARGETS, Poller
 from vendor_node.sources.roster import MAX_SERIES
 from vendor_node.sources.snmp_access import User
 from vendor_node.sources.targets import SnmpTarget
+from vendor_node.tasks import race
 
 _ROWS_AT_ONCE = 25
 _TRIES = 3

@@ -10,12 +10,12 @@ from typing import Annotated, Self
 from pydantic import model_validator
 
 from corrobit.config import FieldError, RelativePath
-from vendor_node.live.tasks import Crew, doze, race
 from vendor_node.sources import listening
 from vendor_node.sources.base import MAX_CONNECTIONS, Outlet
 from vendor_node.sources.framing import Frames, one_line
 from vendor_node.sources.history import LogSource
 from vendor_node.sources.listening import Endpoint, written_as
+from vendor_node.tasks import Crew, doze, race
 
 _LARGEST_DATAGRAM = 65535
 _DATAGRAMS_AT_ONCE = 4096

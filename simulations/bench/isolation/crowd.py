@@ -18,7 +18,7 @@ from simulations.processes import Coordinator, Processes
 from vendor_node.live.link import Link, Route
 from vendor_node.live.spool import Spool
 from vendor_node.live.state import State
-from vendor_node.live.tasks import race
+from vendor_node.tasks import race
 
 _SILENT_AFTER = 9
 _MEAN_GAP_SECONDS = 5

@@ -14,10 +14,10 @@ from corrobit.errors import UnavailableError
 from simulations.bench.node import peers
 from simulations.bench.node.estate import DIM, LOSS, Estate
 from simulations.bench.node.peers import Peer
-from vendor_node.live.tasks import stop
 from vendor_node.monitor import Monitor
 from vendor_node.observations import Reading
 from vendor_node.settings import NodeSettings
+from vendor_node.tasks import stop
 
 _PATIENCE = 120
 
