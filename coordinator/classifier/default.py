@@ -7,13 +7,11 @@ come last, so no seed or noise setting can break them.
 import math
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from coordinator.classifier.arrays import Bools, Floats, Ints, best_of_each
 from coordinator.classifier.codebook import Codebook
 from coordinator.classifier.decision import Decision, Evidence
 from coordinator.classifier.generator import Generator
-from coordinator.classifier.head import Head
 from coordinator.classifier.network import Layers, forward, softmax
 from coordinator.classifier.peeling import Candidates, FirstLayer, Peeled, peel
 from coordinator.classifier.progress import Progress
@@ -56,6 +54,8 @@ class Default:
 
 def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -> Layers:
     """The head, from the first layer's picks on artificial evidence."""
+    from coordinator.classifier.descent import Descent
+
     # The more the signatures overlap, the more a vector costs.
     affordable = 10**8 // int((codebook.present.sum(axis=0) ** 2).mean() * 4 + 1)
     vectors = min(max(2000 * len(codebook.present), 8000), 200_000, max(affordable, 400))
@@ -71,21 +71,21 @@ def train(codebook: Codebook, channel: Channel, seed: int, progress: Progress) -
     features, right, complete = map(np.concatenate, zip(*examples, strict=True))
 
     random = np.random.default_rng(seed)
-    head = Head([features.shape[1], *HIDDEN, 2], random)
+    descent = Descent([features.shape[1], *HIDDEN, 2], random)
     if not len(features):
-        return head.layers
+        return descent.layers()
     mean, spread = features.mean(axis=0), features.std(axis=0) + 0.1
     features = (features - mean) / spread
     # The close calls are among the incomplete picks, so those are drawn more often.
     pool = np.arange(len(features)).repeat(np.where(complete, 1, 4))
     steps = max(200, vectors // 50)
-    with threadpool_limits(1, "blas"):
+    with descent.threads():
         for step in range(steps):
             batch = random.choice(pool, BATCH)
             rate = LEARNING_RATE * (1 + math.cos(math.pi * step / steps)) / 2
-            head.step(features[batch], right[batch].astype(np.intp), rate)
+            descent.step(features[batch], right[batch].astype(np.intp), rate)
             progress("training", step + 1, steps)
-    (weights, biases), *rest = head.layers
+    (weights, biases), *rest = descent.layers()
     weights = weights / spread[:, None]
     return ((weights, biases - (mean[:, None] * weights).sum(axis=0)), *rest)
 

@@ -1,17 +1,18 @@
-"""Training the paper's network in torch, on a GPU where there is one.
+"""Training a dense network in torch, on a GPU where there is one.
 
-Adam is written out because importing `torch.optim` takes longer than a small network's whole
+Adam is written out because importing `torch.optim` takes longer than a small federation's whole
 training. Nothing here touches torch's global seed.
 """
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 
 from coordinator.classifier.arrays import Floats, Ints
-from coordinator.classifier.network import Layers, glorot
+from coordinator.classifier.network import Layers
 
 _PARAMETERS_FOR_THREADS = 2**20
 
@@ -28,9 +29,11 @@ class Descent:
     ):
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._betas, self._epsilon, self._steps = betas, epsilon, 0
-        self._parameters = [
-            self._tensor(it).requires_grad_() for layer in glorot(widths, random) for it in layer
-        ]
+        self._parameters = []
+        for inputs, outputs in itertools.pairwise(widths):
+            limit = (6 / (inputs + outputs)) ** 0.5
+            for start in random.uniform(-limit, limit, (inputs, outputs)), np.zeros(outputs):
+                self._parameters.append(self._tensor(start).requires_grad_())
         self._moments = [(torch.zeros_like(p), torch.zeros_like(p)) for p in self._parameters]
 
     @contextlib.contextmanager

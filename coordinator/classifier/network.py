@@ -1,7 +1,4 @@
-"""A dense network, run in numpy so that serving never imports torch."""
-
-import itertools
-from collections.abc import Sequence
+"""A trained dense network, run in numpy so that serving never imports torch."""
 
 import numpy as np
 
@@ -9,15 +6,6 @@ from coordinator.classifier.arrays import Floats
 
 Layers = tuple[tuple[Floats, Floats], ...]
 """Each layer's weights, (inputs, outputs), and biases. A ReLU stands between layers."""
-
-
-def glorot(widths: Sequence[int], random: np.random.Generator) -> Layers:
-    """Where training starts: Glorot-uniform weights, and no biases."""
-    layers = []
-    for inputs, outputs in itertools.pairwise(widths):
-        limit = (6 / (inputs + outputs)) ** 0.5
-        layers.append((random.uniform(-limit, limit, (inputs, outputs)), np.zeros(outputs)))
-    return tuple(layers)
 
 
 def forward(layers: Layers, inputs: Floats) -> Floats:

@@ -11,7 +11,6 @@ import torch
 from coordinator import Classifier, PaperSettings, Rates
 from coordinator.classifier import recipe
 from coordinator.classifier.descent import Descent
-from coordinator.classifier.head import Head
 from coordinator.classifier.namer import Namer
 from coordinator.classifier.progress import bars
 from corrobit.errors import InputError
@@ -90,10 +89,10 @@ def test_other_files_and_formats_are_refused(tmp_path, monkeypatch):
         Classifier.load(tmp_path / "old")
 
 
-def test_training_and_serving_need_no_torch(tmp_path):
+def test_serving_needs_no_torch(tmp_path):
+    Classifier.train(SIGNATURES).save(tmp_path / "new/model")
     script = (
         "import sys, coordinator\n"
-        f"coordinator.Classifier.train({np.array(SIGNATURES).tolist()}).save('new/model')\n"
         "print(coordinator.Classifier.load('new/model').predict([[1, 1, 0, 0, 0]]).tolist())\n"
         "print('torch' in sys.modules)"
     )
@@ -103,19 +102,8 @@ def test_training_and_serving_need_no_torch(tmp_path):
 
 def test_training_leaves_torch_as_it_found_it():
     before = torch.get_num_threads(), torch.get_rng_state().tolist()
-    Classifier.train(SIGNATURES, paper=PaperSettings(samples=100, epochs=1))
+    Classifier.train(SIGNATURES)
     assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
-
-
-def test_the_head_learns_what_torch_would():
-    head, descent = (it([4, 6, 5, 2], np.random.default_rng(0)) for it in (Head, Descent))
-    random = np.random.default_rng(1)
-    for _ in range(30):
-        inputs = random.normal(size=(64, 4)).astype("f")
-        for learner in head, descent:
-            learner.step(inputs, (inputs[:, 0] > inputs[:, 1]).astype(int), 0.01)
-    for ours, reference in zip(sum(head.layers, ()), sum(descent.layers(), ()), strict=True):
-        assert ours == pytest.approx(reference, abs=1e-4)
 
 
 def test_descent_is_adam():
