@@ -47,6 +47,9 @@ class Allowance:
             self._slowed_until = max(self._slowed_until, now + wait)
         return wait
 
+    def is_unhindered(self, now: float) -> bool:
+        return not (self.debt(now) or self.must_give_way(now))
+
     def must_give_way(self, now: float) -> bool:
         claims = self._right_of_way.items()
         return any(now < until and other is not self for other, until in claims)

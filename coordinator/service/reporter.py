@@ -91,6 +91,8 @@ class Reporter:
                 return refusals[:MAX_REFUSALS], rows - start
             await self.call.pay(end - start)
             await asyncio.sleep(0)
+            if self.call.ending:  # A newer stream may speak for this node by now.
+                raise self.call.ending
             self.heard = self._recorder.now()
 
     def _rows_taken(self, batch: pb.Batch) -> int:

@@ -2,7 +2,9 @@
 
 import asyncio
 import functools
+import time
 from collections.abc import Iterable
+from typing import Any
 
 import grpc
 
@@ -22,6 +24,7 @@ class Session:
         self._welcome_due = False
         self._ack: pb.Ack | None = None
         self._unacknowledged = 0
+        self._ahead: asyncio.Task[Any] | None = None
         self._finishing = False
 
     async def run(self, results_after: int) -> None:
@@ -33,7 +36,7 @@ class Session:
         try:
             await asyncio.gather(*tasks)
         finally:
-            for task in tasks:
+            for task in filter(None, [*tasks, self._ahead]):
                 task.cancel()
 
     def welcome_again(self) -> None:
@@ -42,7 +45,7 @@ class Session:
 
     async def _read(self) -> None:
         recorder, call = self._recorder, self._reporter.call
-        while (message := await self._context.read()) is not grpc.aio.EOF and not call.ending:
+        while (message := await self._next_message()) is not grpc.aio.EOF and not call.ending:
             cost = await self._hear(message)
             del message  # A thousand streams may be waiting their turn.
             await call.pay(cost)
@@ -52,6 +55,15 @@ class Session:
         await recorder.stored()
         self._finishing = not call.ending
         self._to_send.set()
+
+    async def _next_message(self) -> Any:
+        """gRPC hands a message over through a thread, so a backlog's next is asked for early."""
+        message, self._ahead = await (self._ahead or self._context.read()), None
+        is_backlog = self._unacknowledged and message is not grpc.aio.EOF
+        if is_backlog and self._reporter.call.allowance.is_unhindered(time.monotonic()):
+            self._ahead = asyncio.create_task(self._context.read())
+            await asyncio.sleep(0)
+        return message
 
     async def _hear(self, message: pb.NodeMessage) -> int:
         """Returns its cost."""

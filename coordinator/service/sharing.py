@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 import math
+import sys
 import threading
 import time
 from collections.abc import Collection, Mapping
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 _RENEW_SECONDS = 0.3
 _POLL_SECONDS = 0.04
 _STALL_SECONDS = 2
+_SWITCH_SECONDS = 0.0005
 
 
 class Sharing:
@@ -122,6 +124,8 @@ class Sharing:
                 holding.writer.redial()
 
     def _hold(self, region: str) -> Holding:
+        # By default a busy region would cost the nodes and the leases 5 ms at each system call.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         with contextlib.ExitStack() as stack:
             writer = stack.enter_context(contextlib.closing(Writer(self._url, region)))
             writer.claim()

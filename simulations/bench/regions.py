@@ -1,0 +1,87 @@
+"""What the busiest of three replicas bears with regions. The baseline has none, so one bears all.
+
+It counts processor time, not the wall clock, so that one machine can stand in for three.
+"""
+
+import logging
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from coordinator.api.views import RegionStatus
+from simulations.bench import Cases
+from simulations.bench.ingest.load import Load
+from simulations.bench.ingest.ours import VENDORS, connect, encode, feed, write_federation
+from simulations.bench.isolation.flood import megabytes
+from simulations.postgres import Postgres
+from simulations.processes import Coordinator, Processes, free_port
+
+log = logging.getLogger(__name__)
+
+_REPLICAS, _REGIONS = 3, 5
+
+
+def run(seed: int, quick: bool) -> Cases:
+    load = Load(seed, scopes=2000 if quick else 50_000, rounds=4)
+    ours, baseline = (_measure(load, regions) for regions in (_REGIONS, 0))
+    return {name: {"ours": ours[name], "baseline": baseline[name]} for name in ours}
+
+
+def _measure(load: Load, regions: int) -> dict[str, float]:
+    """Three vendors report on every scope, and each batch mixes all regions."""
+    requests = encode(load.churn())
+    with (
+        tempfile.TemporaryDirectory(prefix="corrobit-") as scratch,
+        Processes.within(Path(scratch)) as processes,
+        Postgres.running(processes) as database,
+    ):
+        # However long a round takes, its single bits must not ripen into unknown patterns.
+        folder = Path(scratch) / "federation"
+        write_federation(folder, load, database=database.url(), settle="1h")
+        if regions:
+            rows = [f"{scope},r{number % regions}" for number, scope in enumerate(load.names())]
+            (folder / "scopes.csv").write_text("\n".join(["scope,region", *rows]))
+        copies = [
+            Path(shutil.copytree(folder, f"{folder}-{number}"))
+            for number in range(_REPLICAS if regions else 1)
+        ]
+        replicas = [
+            processes.coordinator(it, "--listen", f"127.0.0.1:{free_port()}") for it in copies
+        ]
+
+        def wait_for_regions() -> None:
+            since = time.monotonic()
+
+            def have_caught_up() -> bool:
+                time.sleep(0.2)  # Asking costs the replica time too.
+                found: list[RegionStatus] = replicas[0].api.call("GET", "regions")
+                held = {it["replica"] for it in found}
+                is_shared = None not in held and len(held) == len(replicas)
+                return is_shared and all(it["behind"] < time.monotonic() - since for it in found)
+
+            if regions:
+                processes.wait_for(have_caught_up)
+
+        wait_for_regions()
+        before = [(_processor_seconds(it), megabytes(it)) for it in replicas]
+        for vendor in VENDORS:
+            with connect(replicas[0], vendor) as stream:
+                feed(stream, requests)
+        wait_for_regions()
+        seconds = [
+            _processor_seconds(it) - was for it, (was, _) in zip(replicas, before, strict=True)
+        ]
+        grown = [megabytes(it) - was for it, (_, was) in zip(replicas, before, strict=True)]
+        for number, replica in reversed(list(enumerate(replicas))):
+            figures = regions, number + 1, seconds[number], grown[number], megabytes(replica)
+            log.info("%d regions, replica %d: %.1f processor s, grew by %.0f to %.0f MB", *figures)
+            replica.process.stop()
+    changes = load.changes * len(VENDORS)
+    return {"changes_per_processor_s": changes / max(seconds), "memory_for_bits_mb": max(grown)}
+
+
+def _processor_seconds(replica: Coordinator) -> float:
+    fields = Path(f"/proc/{replica.process.child.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
