@@ -15,7 +15,9 @@ _ISO_FIX = "Write times like 2027-01-31T23:00:00Z."
 _NUMERIC = re.compile(r"\d{1,20}(?:\.\d+)?(?:[eE]\+?\d\d?)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{4}|\d{6})?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2\d{2,4}\b")
-_SPREADSHEET_DAYS = 36_526, 60_000  # From the year 2000 on.
+# A spreadsheet's count of days, for the years 1982 to 2064.
+_SERIAL = re.compile(r"[345]\d{4}(?:[.,]\d+)?")
+_SERIAL_ZERO = datetime.fromisoformat("1899-12-30")
 _LATEST = 32_503_680_000  # The year 3000.
 
 # Where a name has several meanings, this is the usual one. A node's own zone overrules it.
@@ -67,14 +69,18 @@ class Times:
                 elif int(date[3]) > 12:
                     self._orders.add(False)
             elif not self._counts_seconds and _NUMERIC.fullmatch(cell):
-                self._counts_seconds = not _SPREADSHEET_DAYS[0] < float(cell) < _SPREADSHEET_DAYS[1]
+                self._counts_seconds = not _SERIAL.fullmatch(cell)
 
     def read(self, cell: str) -> float:
         try:
             if compact := _COMPACT.fullmatch(cell):
                 moment = datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
+            elif not self._counts_seconds and _SERIAL.fullmatch(cell):
+                # A spreadsheet saves too few digits for less than a second.
+                seconds = round(float(cell.replace(",", ".")) * 86400)
+                moment = _SERIAL_ZERO + timedelta(seconds=seconds)
             elif _NUMERIC.fullmatch(cell):
-                return self._since_epoch(cell)
+                return _since_epoch(float(cell))
             else:
                 moment = self._moment(cell)
             time = (moment if moment.tzinfo else moment.replace(tzinfo=self._zone)).timestamp()
@@ -84,14 +90,6 @@ class Times:
             time = nan
         if not 0 <= time < _LATEST:
             raise InputError(f'"{cell[:60]}" is not a date and time. {_ISO_FIX}')
-        return time
-
-    def _since_epoch(self, cell: str) -> float:
-        if not self._counts_seconds:
-            raise InputError(f'"{cell}" looks like a spreadsheet\'s number for a date. {_ISO_FIX}')
-        time = float(cell)
-        while time >= _LATEST:  # Milliseconds, microseconds or nanoseconds.
-            time /= 1000
         return time
 
     def _moment(self, cell: str) -> datetime:
@@ -107,6 +105,12 @@ class Times:
 
 
 _NO_YEAR = datetime.fromisoformat("1000-01-01")
+
+
+def _since_epoch(time: float) -> float:
+    while time >= _LATEST:  # Milliseconds, microseconds or nanoseconds.
+        time /= 1000
+    return time
 
 
 def _named_zone(name: str | None, offset: int | None) -> tzinfo | int | None:

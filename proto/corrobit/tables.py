@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,10 @@ MAX_BYTES = 256 * 2**20
 _HEADER_WITHIN_LINES = 50
 _FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}")
 _SEPARATORS = ",;\t|"
+_COMMENT_STARTS = "#", "```"
+# Ten digits would be a row of readings that is commented out.
+_TICKET_NUMBER = re.compile(r"#\d{1,9}(?!\S)")
+_TICKET_COLUMN = re.compile(r"(case|ticket|incident)(_?(id|no\.?|number|#))?|id|number|#")
 
 
 @dataclass(frozen=True)
@@ -70,27 +75,42 @@ class Table:
         """Each row's line and cells, without empty rows, `#` comments and repeats of the header."""
         lines = io.StringIO(self._body, newline=None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        width = len(self.columns)
+        columns, width, first = self.columns, len(self.columns), self.headings[0].lower()
         try:
             for written in reader:
-                line = self._lines_above + reader.line_num
-                cells = [cell.strip() for cell in written] + [""] * (width - len(written))
-                if not any(cells) or cells[0].startswith(("#", "```")) or self._is_header(cells):
+                cells = [*map(str.strip, written)]
+                if not any(cells):
                     continue
-                if any(cells[width:]):
+                if len(cells) < width:
+                    cells += [""] * (width - len(cells))
+                if cells[0].startswith(_COMMENT_STARTS) and not self._is_ticket(cells):
+                    continue
+                if cells[0].lower() == first and self._is_header(cells):
+                    continue
+                line = self._lines_above + reader.line_num
+                if len(cells) > width and any(cells[width:]):
                     cause = f"has {len(cells)} cells, but the header has {width}."
                     fix = f"Put quotes around a cell that holds {self.separator!r}."
                     raise InputError(f"{cause} {fix}", self.path, line)
-                row = dict(zip(self.columns, cells, strict=False))
+                row = dict(zip(columns, cells, strict=False))
                 row.pop("", None)
                 yield line, row
         except csv.Error as error:
             line = self._lines_above + reader.line_num
             raise InputError(f"{error}. Look for an unclosed quote.", self.path, line) from None
 
+    def _is_ticket(self, cells: list[str]) -> bool:
+        """#4711 starts a row in any table, and so does #INC-4711 under a heading for tickets."""
+        is_id = _TICKET_COLUMN.fullmatch(self.columns[0]) and re.fullmatch(r"#\S+", cells[0])
+        return any(cells[1:]) and (bool(is_id) or not looks_like_comment(cells[0]))
+
     def _is_header(self, cells: list[str]) -> bool:
         pairs = zip(cells, self.headings, strict=False)
         return all(cell.lower() == heading.lower() for cell, heading in pairs)
+
+
+def looks_like_comment(cell: str) -> bool:
+    return cell.startswith(_COMMENT_STARTS) and not _TICKET_NUMBER.match(cell)
 
 
 def column_name(heading: str) -> str:

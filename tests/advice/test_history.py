@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import resource
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,6 +51,7 @@ FORMS = {
     "newest first": saved(
         [ROWS[0], *sorted(ROWS[1:], key=lambda it: it[6], reverse=True)]
     ).encode(),
+    "serial dates": re.sub(r"2026-0(\d)-\d\d", r"460\g<1>0", HISTORY).encode(),
     "respelled": HISTORY.replace(
         "splice,Fujikura,1,2026-05", "SPLICE,fujikura,1.0,2026-05"
     ).encode(),
@@ -69,6 +71,7 @@ def test_a_ticket_number_is_no_comment(history):
     history.write_text(f"{HEADER}\n# a remark\n#41,fan,a,b,c\n")
     record(history, NEW, TODAY)
     assert [case.id for case in read_history(history)] == ["#41", "#42"]
+    assert '\n"#42",' in history.read_text()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corrobit.dates import Times
 from corrobit.errors import InputError
-from corrobit.tables import MAX_BYTES, Table, inert
+from corrobit.tables import MAX_BYTES, Table, inert, looks_like_comment
 from corrobit.text import read_text
 from vendor_node.advice.cases import MAX_DESCRIPTION, MAX_STEPS, Case, Step
 
@@ -22,7 +22,6 @@ _SYNONYMS = {
     "step_type": "step",
     "failure_id": "failure",
 }
-_NUMBERED = re.compile(r'^("?)(?=#\d)', re.MULTILINE)
 _NUMBER = re.compile(r"\d{1,15}([.,]\d+)?([eE]\+\d\d?)?")
 _BLANKS = {"-", "na", "n/a", "null", "none", "nan"}
 
@@ -42,10 +41,7 @@ def read_history(path: Path) -> list[Case]:
 
 
 def table_of(text: str, path: Path) -> Table:
-    # Tickets are often numbered like #4711, which would pass for a comment.
-    return Table.parse(
-        _NUMBERED.sub(r"\1'", text) if "#" in text else text, path, COLUMNS, _SYNONYMS
-    )
+    return Table.parse(text, path, COLUMNS, _SYNONYMS)
 
 
 def cases_in(table: Table) -> list[Case]:
@@ -73,7 +69,7 @@ def folded(name: str) -> str:
 def _needs_guard(cell: str) -> bool:
     """Also where a cell looks guarded already, so that reading it takes nothing away."""
     bare = cell.lstrip("'")
-    return bare.startswith(("#", "```")) or inert(bare) != bare
+    return looks_like_comment(bare) or inert(bare) != bare
 
 
 def _drafts(table: Table) -> dict[str, _Draft]:

@@ -1,4 +1,4 @@
-"""Numbers and times as exports and spreadsheets spell them.
+"""Numbers as exports and spreadsheets spell them.
 
 What one cell leaves open (1,234) is settled by the other cells of its table, and is an error
 where they do not settle it.
@@ -6,11 +6,8 @@ where they do not settle it.
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
 from math import nan
 
-from corrobit.dates import Times
 from corrobit.errors import InputError
 
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(["", "-", "na", "n/a", "null", "none"], nan)
@@ -21,26 +18,6 @@ _DECIMAL = {
     ".": re.compile(r"(?:^[^1-9]*|\d{4}|,\d{3})\.\d|\.(?:\d\d?|\d{4,})(?!\d)"),
 }
 _GROUPED = re.compile(r"\d{1,3}(?:[.,' ]\d{3})+|\d*")
-_SERIAL = re.compile(r"[345]\d{4}(?:[.,]\d+)?")  # The years 1982 to 2064.
-_SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
-
-
-class Moments(Times):
-    """Also a spreadsheet's count of days, where no cell shows that the table counts seconds."""
-
-    _serial = True
-
-    def learn(self, cells: Iterable[str]) -> None:
-        super().learn(cells := list(cells))
-        numbers = (cell for cell in cells if cell.replace(".", "", 1).isdigit())
-        self._serial = self._serial and all(map(_SERIAL.fullmatch, numbers))
-
-    def read(self, cell: str) -> float:
-        if self._serial and _SERIAL.fullmatch(cell):
-            # A spreadsheet saves too few digits for less than a second.
-            since = timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))
-            cell = (_SERIAL_ZERO + since).replace(tzinfo=None).isoformat()
-        return super().read(cell)
 
 
 class Numbers:

@@ -16,11 +16,12 @@ from functools import lru_cache
 from pathlib import Path
 from sys import intern
 
+from corrobit.dates import Times
 from corrobit.errors import InputError
 from corrobit.tables import MAX_BYTES, Table, column_name, column_names
 from corrobit.text import decode
 from vendor_node.observations import Reading
-from vendor_node.recordings.cells import Moments, Numbers
+from vendor_node.recordings.cells import Numbers
 from vendor_node.recordings.logs import chunks, device_of
 
 _Row = tuple[int, dict[str, str]]
@@ -65,7 +66,7 @@ class ReadingTable:
         self._path, self._device = path, device_of(path)
         self._metrics = {column_name(metric): metric for metric in metrics}
         self._own_metric = self._metrics.get(column_name(self._device))
-        self._times, self._numbers = Moments(zone), Numbers()
+        self._times, self._numbers = Times(zone), Numbers()
         self._table: Table | None = None
         self._lines = 0
 
