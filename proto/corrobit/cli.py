@@ -5,6 +5,7 @@ command's module imports what it needs inside the command, so that `--help` stay
 """
 
 import gc
+import io
 import json
 import logging
 import os
@@ -80,6 +81,9 @@ def run(app: typer.Typer) -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Commands make millions of short-lived tuples, and few cycles to look for.
     gc.set_threshold(200_000)
+    # Output is often saved and read again, so it keeps the letters that the locale lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(app(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,6 +1,7 @@
 """`advise` and `record` as an engineer calls them."""
 
 import json
+import os
 import re
 import shlex
 
@@ -24,6 +25,12 @@ def test_it_prints_steps_and_the_cases_behind_them(history):
     lines = advise(history, "LOS", "--done", "otdr trace").stdout.splitlines()
     assert lines[1].split() == ["2", "Repair", "splice", "Fujikura"]
     assert lines[4].startswith("RESTS ON")
+    assert advise(history, "LOS", "--done", "OTDR").stdout.splitlines() == lines
+
+
+def test_a_locale_that_lacks_a_letter_loses_nothing(history):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "Besançon" in advise(history, "PSU unstable", env=ascii_only, encoding="utf-8").stdout
 
 
 def test_a_fault_with_no_precedent_has_one_once_it_is_recorded(history):

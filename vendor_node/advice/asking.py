@@ -37,18 +37,19 @@ def understand(words: Sequence[str], history: Path | None) -> tuple[Path, Questi
 
 
 def known_step(text: str, cases: Sequence[Case]) -> Step:
-    """The step that was meant: a whole triplet, its first two parts, or the technique alone."""
+    """The step that was meant: a whole triplet, its first two parts, or words of the technique."""
     steps = {step.activity: step for case in cases for step in case.plan}.values()
     cells = [folded(cell) for cell in text.split(";", 2)]
     meant = [it for it in steps if [*map(folded, it.activity)] == cells[:2]]
     for part in ("technique", "step"):
         meant = meant or [it for it in steps if [folded(getattr(it, part))] == cells]
+    meant = meant or [it for it in steps if f" {folded(text)} " in f" {folded(it.technique)} "]
     names = ["; ".join(it.activity) for it in meant or steps]
     if meant[1:]:
         raise InputError(f'"{text}" may be any of: {", ".join(names[:8])}. Give one of these.')
     if meant:
         return meant[0]
-    hint = suggest(text, names if cells[1:] else {it.technique for it in steps})
+    hint = suggest(text, names if cells[1:] else sorted({it.technique for it in steps}))
     raise InputError(f'no past case has the step "{text}". Leave it out, or correct it. {hint}')
 
 
