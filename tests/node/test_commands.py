@@ -66,6 +66,15 @@ def test_check_lists_the_bits(file):
     assert "inventory.csv: cannot be read" in run("corrobit-node", "check", file, code=2).stderr
 
 
+def test_check_reads_the_history(file):
+    file.write_text(f"{file.read_text()}\nhistory: cases.csv\n")
+    history = file.parent / "cases.csv"
+    history.write_text("case,description,step,technique,equipment\n1,fan,a,b,c\n")
+    assert rows("check", file)[0]["cases"] == 1
+    history.write_text(f"{history.read_text()}2,,a,b,c\n")
+    assert "cases.csv:3: " in run("corrobit-node", "check", file, code=2).stderr
+
+
 def test_samples_pass_or_fail_at_their_line(file):
     assert rows("test", file) == [{"passed": ["los", "hot"], "failed": {}, "untested": ["bare"]}]
     file.write_text(

@@ -23,7 +23,8 @@ def check(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check a node file, its inventory and its models, and list the bits that can leave."""
+    """Check a node file, its inventory, models and history, and list the bits that can leave."""
+    from vendor_node.advice.history import read_history
     from vendor_node.monitor import Monitor
     from vendor_node.offline import review, samples
     from vendor_node.settings import NodeSettings
@@ -42,6 +43,8 @@ def check(
         "devices": len({row.device.lower() for row in inventory.rows}),
         "scopes": len(inventory.devices_at),
     }
+    if settings.history:
+        counts["cases"] = len(read_history(settings.history))
     if as_json:
         found = {"vendor": settings.vendor, "bits": dict(bits), "warnings": warnings}
         return print_json(found | counts)
