@@ -11,6 +11,7 @@ from vendor_node.advice import evaluation
 from vendor_node.advice.adviser import Adviser
 from vendor_node.advice.cases import Advice, Case, Question, Step
 from vendor_node.advice.consensus import after, consensus
+from vendor_node.advice.habits import Habits
 from vendor_node.advice.scores import lese
 
 CUT = ["OTDR trace", "splice", "power reading"]
@@ -55,6 +56,7 @@ def test_it_copes_with_rewording_abbreviations_and_slips(cases, description, wan
         "invoice sent to the wrong address in the east",
         "high time that somebody mended the office kettle",
         "fibre access node",
+        "high latency to Paris",
         "of the",
         "?!",
         "12345",
@@ -63,6 +65,19 @@ def test_it_copes_with_rewording_abbreviations_and_slips(cases, description, wan
 def test_nothing_similar_gives_no_steps(cases, description):
     for history in cases, generate(300, seed=1), []:
         assert Adviser(history).advise(Question(description)) == Advice()
+
+
+def test_a_word_such_as_high_makes_nothing_similar_by_itself():
+    history = [Case("1", "Temperature high", plan("a")), Case("2", "Loss of signal", plan("b"))]
+    assert techniques(history, "high latency") == []
+    assert techniques(history, "temperature alarm") == ["a"]
+
+
+def test_cases_that_were_worked_alike_pool_their_words(cases):
+    texts = "Fan tray failed, chassis overheating", "Shelf too hot, blower stalled"
+    for plans, wanted in ("aa", ["a"]), ("ab", []):
+        history = cases + [Case("", text, plan(it)) for text, it in zip(texts, plans, strict=True)]
+        assert techniques(history, "shelf overheatng since Monday") == wanted
 
 
 def test_it_names_the_cases_that_it_rests_on_and_takes_their_usual_equipment(cases):
@@ -128,6 +143,24 @@ def test_it_beats_the_commonest_plan_and_its_own_nearest_case():
     found = [(it.plan, adviser.advise(Question(it.description)).cases) for it in later]
     nearest = fmean(lese(plan, cases[0][0].plan if cases else (), 3) for plan, cases in found)
     assert scores["default"]["lese_3"] > nearest > 2 * scores["commonest"]["lese_3"]
+
+
+def test_a_sites_instruments_are_chosen_though_most_similar_cases_are_from_elsewhere():
+    def case(fault, site):
+        return Case("", f"{fault} {site}", (Step("do", fault, ""), Step("do", "measure", site)))
+
+    faults = "laser", "fan", "card", "link"
+    history = [case(fault, site) for fault in faults for site in ("Lyon", "Porto")] * 5
+    history += [case("battery", site) for site in ["Lyon"] * 8 + ["Porto"]]
+    assert Adviser(history).advise(Question("battery Porto")).steps == history[-1].plan
+
+
+def test_only_a_word_with_a_taste_in_equipment_has_a_say_in_it():
+    history = generate(300, seed=100)
+    words = "Lyon", "urgent", "customer", "morning"
+    uses = {word: [n for n, it in enumerate(history) if word in it.description] for word in words}
+    habits = Habits(history, uses)
+    assert [word for word in words if habits.of(word).equipment] == ["Lyon"]
 
 
 def test_a_words_habits_carry_over_to_a_fault_that_it_never_came_with():

@@ -12,7 +12,7 @@ from vendor_node.advice.habits import Habit
 _STARTS = 8
 _MOST_EDITS = 6
 # Against the votes: what a step that a word implies is worth, and a word's habits of equipment.
-_IMPLIED, _HABIT = 0.2, 2.0
+_IMPLIED, _HABIT = 0.2, 1.5
 
 
 def consensus(votes: Sequence[tuple[Plan, float]], habits: Sequence[Habit] = ()) -> Plan:

@@ -14,7 +14,9 @@ from vendor_node.advice.cases import Activity, Case, Plan, Step
 
 _SAMPLE = 150
 # A word's counts start from this many imagined cases that do as the whole history does.
-_DOUBT, _EQUIPMENT_DOUBT = 2, 20
+_DOUBT, _EQUIPMENT_DOUBT = 2, 3
+# Standard deviations by which a word's equipment must differ from the usual to count at all.
+_BY_CHANCE = 3.0
 _NEARLY_ALWAYS = 0.7
 _LEAST_LIFT = -2.0
 
@@ -41,20 +43,31 @@ class Habits:
 
     def _find(self, word: str) -> Habit:
         count, activities, steps = self._tally(self._uses[word], _SAMPLE)
-        lifts, implied, equipment = {}, [], {}
+        lifts, implied = {}, []
         for activity, times in activities.items():
             usual = max(self._activities[activity], 1) / self._count
             chance = (times + _DOUBT * usual) / (count + _DOUBT)
             lifts[activity] = math.log(chance / usual)
             if chance >= _NEARLY_ALWAYS > 2 * usual:
                 implied.append(activity)
-            for step in self._kinds.get(activity, ()):
-                usual = self._steps[step] / self._activities[activity]
-                chance = (steps[step] + _EQUIPMENT_DOUBT * usual) / (times + _EQUIPMENT_DOUBT)
-                equipment[step] = math.log(chance / usual)
-        return Habit(
-            lifts, max(math.log(_DOUBT / (count + _DOUBT)), _LEAST_LIFT), implied, equipment
-        )
+        never = max(math.log(_DOUBT / (count + _DOUBT)), _LEAST_LIFT)
+        return Habit(lifts, never, implied, self._equipment(activities, steps))
+
+    def _equipment(self, activities: Counter[Activity], steps: Counter[Step]) -> dict[Step, float]:
+        """Nothing, unless a chi-squared test over all activities shows that the word has a taste.
+
+        Most words have none, and their chance leanings would together drown the one that has.
+        """
+        lifts, misfit, freedom = {}, 0.0, 0
+        for activity, times in activities.items():
+            if len(kinds := self._kinds.get(activity, ())) > 1:
+                freedom += len(kinds) - 1
+                for step in kinds:
+                    usual = self._steps[step] / self._activities[activity]
+                    misfit += (steps[step] - times * usual) ** 2 / (times * usual)
+                    chance = (steps[step] + _EQUIPMENT_DOUBT * usual) / (times + _EQUIPMENT_DOUBT)
+                    lifts[step] = math.log(chance / usual)
+        return lifts if misfit > freedom + _BY_CHANCE * math.sqrt(2 * freedom) else {}
 
     def _tally(
         self, numbers: Sequence[int], most: int

@@ -4,8 +4,8 @@ Similarity is the weight of the words in common. A word weighs more the rarer it
 alike its cases were worked: so "urgent" comes to count for little, with no list and no training.
 """
 
-import heapq
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -13,19 +13,19 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from vendor_node.advice.cases import Case, Question
+from vendor_node.advice.cases import Activity, Case, Question, Step
 from vendor_node.advice.habits import Habit, Habits
-from vendor_node.advice.words import Vocabulary, is_filler, words_in
+from vendor_node.advice.words import Vocabulary, is_filler, is_qualifier, words_in
 
 _LEAST_SIMILARITY, _LEAST_BY_ONE_WORD = 0.15, 0.5
 # It matters more that a case has the question's words than that it has no others.
 _CASE_SHARE = 0.3
 _ONE_WORD = 1.3
-_SHORTLIST, _JUDGED = 60, 5
-_MOST_VISITS, _LONG_LIST = 30_000, 400
+_SHORTLIST, _JUDGED = 40, 5
+_MOST_VISITS, _LONG_LIST = 20_000, 300
 # Past 1 case in 20, being rarer makes a word no more telling.
 _RAREST = math.log(1 + 20)
-_PAIRS, _PRIOR, _PRIOR_PAIRS, _LEAST_TELLING = 60, 0.5, 3, 0.1
+_PAIRS, _PRIOR, _PRIOR_PAIRS, _LEAST_TELLING = 40, 0.5, 3, 0.1
 # How far a word counts as unknown when it is matched only as a slip or an abbreviation.
 _GUESSED = 0.15
 _MAIN_WORDS = 20
@@ -49,9 +49,14 @@ class Index:
             for word in self._words(number):
                 self._uses[word].append(number)
         self._vocabulary = Vocabulary([it.description for it in cases], self._texts, self._uses)
+        self._plans = _spelled(cases)
         self._habits = Habits(cases, self._uses)
         self._weight, self._length = cache(self._find_weight), cache(self._find_length)
-        self._usual_agreement = self._agreement(range(len(cases)), 10 * _PAIRS)[0]
+        self._usual_agreement = self._agreement(range(len(cases)), 15 * _PAIRS)[0]
+        # Common words cost most to weigh, and the first answers would pay for them all.
+        for word, numbers in self._uses.items():
+            if 2 * len(numbers) > _PAIRS:
+                self._weight(word)
         # Where most words occur once, as in a young history, a new one is no surprise.
         counts = [len(numbers) for numbers in self._uses.values()]
         surprise = 1 - counts.count(1) / (sum(counts) + 1)
@@ -66,21 +71,27 @@ class Index:
             asked, told = overlap / length**2, overlap / self._length(number) ** 2
             found.append((asked ** (1 - _CASE_SHARE) * min(told, 1) ** _CASE_SHARE, number))
         found.sort(reverse=True)
-        if not any(self._is_similar(*it, terms, question.failure) for it in found[:_JUDGED]):
+        if not self._any_similar(found[:_JUDGED], terms, question.failure):
             return [], []
         habits = [self._habits.of(term.meant) for term in terms[:_MAIN_WORDS]]
         return [(self._cases[number], similarity) for similarity, number in found], habits
 
-    def _is_similar(
-        self, similarity: float, number: int, terms: Sequence[_Term], failure: str
+    def _any_similar(
+        self, found: Sequence[tuple[float, int]], terms: Sequence[_Term], failure: str
     ) -> bool:
         """The same failure id is enough. One telling word in common is often chance."""
-        if failure and self._cases[number].failure == failure:
-            return True
-        words = self._words(number)
-        shared = [it.weight for it in terms if not words.isdisjoint(it.matches)]
-        by_one_word = sum(shared) < _ONE_WORD * max(shared)
-        return similarity >= (_LEAST_BY_ONE_WORD if by_one_word else _LEAST_SIMILARITY)
+        words: dict[str, set[str]] = defaultdict(set)  # Cases that were worked alike pool theirs.
+        for _, number in found:
+            words[self._plans[number]] |= self._words(number)
+        for similarity, number in found:
+            if failure and self._cases[number].failure == failure:
+                return True
+            shared = [it for it in terms if not words[self._plans[number]].isdisjoint(it.matches)]
+            by_one_word = sum(it.weight for it in shared) < _ONE_WORD * shared[0].weight
+            least = _LEAST_BY_ONE_WORD if by_one_word else _LEAST_SIMILARITY
+            if similarity >= least and not all(is_qualifier(it.meant) for it in shared):
+                return True
+        return False
 
     def _terms(self, question: Question) -> tuple[list[_Term], float]:
         """The heaviest first, and how many of the description's words no case has."""
@@ -157,11 +168,22 @@ class Index:
 
     def _agreement(self, numbers: Sequence[int], most: int) -> tuple[float, int]:
         """How alike some pairs of these cases were worked, from 0 to 1, and how many pairs."""
-        plans = [self._cases[it].plan for it in numbers[:: max(len(numbers) // most, 1)]]
+        plans = [self._plans[it] for it in numbers[:: len(numbers) // most + 1]]
         if len(plans) < 2:
             return 0, 0
         likeness = sum(map(Indel.normalized_similarity, plans, plans[1:]))
         return likeness / (len(plans) - 1), len(plans) - 1
+
+
+def _spelled(cases: Sequence[Case]) -> list[str]:
+    """Each plan with a letter for each activity, since strings compare many times faster."""
+    letters: dict[Activity, str] = {}
+
+    @cache
+    def letter(step: Step) -> str:
+        return letters.setdefault(step.activity, chr(len(letters) % sys.maxunicode))
+
+    return ["".join(map(letter, case.plan)) for case in cases]
 
 
 def _failure_word(failure: str) -> str:
@@ -170,5 +192,6 @@ def _failure_word(failure: str) -> str:
 
 
 def _largest(overlaps: Mapping[int, float], count: int) -> list[tuple[int, float]]:
-    pairs = heapq.nlargest(count, zip(overlaps.values(), overlaps, strict=True))
+    least = min(sorted(overlaps.values())[-count:], default=0)
+    pairs = sorted([(it, number) for number, it in overlaps.items() if it >= least])[::-1][:count]
     return [(number, overlap) for overlap, number in pairs]

@@ -22,6 +22,9 @@ _FILLER = frozenset(
         "s that the their there they this to was we were with",
     )
 )
+_QUALIFIERS = frozenset(
+    re.findall(r"\w+", "after all bad before down high low no not off out over since too up very")
+)
 _ENDINGS = ("", "s", "e", "es", "ed", "ing", "ure")
 _SHORT = range(3, 6)
 """The letters in an abbreviation."""
@@ -38,6 +41,11 @@ def words_in(text: str) -> list[str]:
 
 def is_filler(word: str) -> bool:
     return word in _FILLER
+
+
+def is_qualifier(word: str) -> bool:
+    """Whether a word says how a thing is, and not which thing."""
+    return word in _QUALIFIERS
 
 
 class Vocabulary:
