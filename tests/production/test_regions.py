@@ -120,7 +120,7 @@ def test_a_silence_crosses_regions_and_a_scope_moves_with_its_incident(pair):
     second.coordinator.process.child.send_signal(signal.SIGCONT)
     holders(first, 2)
     assert paged(first) == ["fibre-cut"]
-    assert "fibre-cut" in second.command("backtest", "federation.yaml").stdout
+    assert ": incidents 1" in second.command("backtest", "federation.yaml").stdout
 
     # The backup, restored to one machine, has every region in it.
     alone = Rig(first.folder.with_name("alone"), first.processes, first.pager)
