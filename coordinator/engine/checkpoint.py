@@ -111,9 +111,9 @@ def _load_scope(state: State, id: str, record: dict[str, Any]) -> None:
     for name, pulse in record.get("pulses", {}).items():
         if name in positions:
             scope.pulses[positions[name]] = tuple(pulse)
-    for name, times in record.get("past", ()):
+    for name, (raised, renewed, arrived, cleared, heard) in record.get("past", ()):
         if name in positions:
-            scope.remember((positions[name], *times))
+            scope.remember((positions[name], raised, renewed, arrived, cleared, heard))
     if "warnings" in record:
         state.precursors.warnings[id] = {k: tuple(v) for k, v in record["warnings"].items()}
     for fields in record.get("incidents", ()):

@@ -190,6 +190,10 @@ class Diagnosis:
         self._record(incident, vector, naming.seen)
 
     def _record(self, incident: Incident, vector: Vector, seen: int) -> None:
+        if seen == incident.bits and incident.unknown & vector.known:
+            # The evidence still stands whole, so a bit that turns out to be 0 was missing from it.
+            incident.unknown &= ~vector.known
+            self._board.touch(incident)
         if seen == incident.seen and incident.bits and not incident.blind:
             return
         if fresh := seen & ~incident.bits:
