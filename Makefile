@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/corrobit-sim demo
 
 test: .venv/for-tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: .venv/for-tests
 	$(BIN)/ruff check .
