@@ -109,8 +109,8 @@ def failures(database: sa.Engine) -> Iterator[None]:
     """Turn the driver's errors into one that names the database and not the data."""
     try:
         yield
-    except sa.exc.DBAPIError as error:
-        cause = str(error.orig).partition("\n")[0].rstrip(".")
+    except (sa.exc.DBAPIError, sqlite3.Error) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
         if database.dialect.name == "sqlite":
             fix = "Check the disk's space and permissions. If the file is damaged, restore it."
         else:

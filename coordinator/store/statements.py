@@ -30,9 +30,10 @@ def _all_at_once(statement: sa.Insert) -> Write:
     head, tail = str(single).split(marks)
 
     def write(connection: sa.Connection, rows: Sequence[Row]) -> None:
+        cursor = connection.connection.cursor()
         for start in range(0, len(rows), _ROWS_PER_INSERT):
             some = rows[start : start + _ROWS_PER_INSERT]
             values = tuple(itertools.chain.from_iterable(map(values_of, some)))
-            connection.exec_driver_sql(head + ",".join([marks] * len(some)) + tail, values)
+            cursor.execute(head + ",".join([marks] * len(some)) + tail, values)
 
     return write
