@@ -43,8 +43,10 @@ class Diagnosis:
             if incident.follows_its_bits and (incident.ended or now) >= heard_after:
                 incident.rewind(since, now)
                 self._board.touch(incident)
-        for moment in scope.moments(since, heard_after):
-            self._diagnose(scope, scope.at(moment, heard_after), moment, now)
+        ever = mask_of([*scope.pulses, *(past[0] for past in scope.recent(heard_after))])
+        if scope.id in self._board.by_scope or self._namer.could_name(ever):
+            for moment in scope.moments(since, heard_after):
+                self._diagnose(scope, scope.at(moment, heard_after), moment, now)
         self.examine(scope, scope.latest, now)
 
     def open_unknown_pattern(self, scope: ScopeBits, now: float) -> None:
