@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from coordinator.api.contact import Contact
 from coordinator.api.standby import Standby
 from coordinator.federation import Federation
+from coordinator.service.deputy import Deputy
 from coordinator.service.doorway import Doorway
 from coordinator.service.running import Running
 from coordinator.service.server import Signals, lead
@@ -39,7 +40,8 @@ class Replica:
         url = federation.settings.database or ""
         self._lease, self._running = Leases(url), Running(federation)
         self._address = _dialled(site.listen, site.console_url)
-        self._sharing = Sharing(url, self._running, str(self._address))
+        self._deputy = Deputy(url)
+        self._sharing = Sharing(url, self._running, self._deputy, str(self._address))
         self._resumes = False
         """Whether a federation was running before this replica's turn. That one then goes on."""
 
@@ -52,6 +54,7 @@ class Replica:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            self._deputy.close()
             self._lease.close()
             self._running.close()
 
@@ -65,7 +68,7 @@ class Replica:
         """True if told to stop, or False if the lease or the database was lost."""
         site, self._sharing.is_active = self._site, True
         try:
-            with Tenure.of(self._lease, site.state) as tenure:
+            with Tenure.of(self._lease, self._deputy, site.state) as tenure:
                 await lead(self._path, self._federation, site, self._signals, tenure, self._resumes)
         except (FencedError, UnavailableError) as error:
             log.warning("no longer active: %s", error)

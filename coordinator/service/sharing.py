@@ -11,6 +11,7 @@ import time
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
+from coordinator.service.deputy import Deputy
 from coordinator.service.follower import Holding
 from coordinator.service.running import Running
 from coordinator.service.tenure import LONGEST_STALL
@@ -28,8 +29,8 @@ _SWITCH_SECONDS = 0.0005
 
 
 class Sharing:
-    def __init__(self, url: str, running: Running, name: str):
-        self._url, self._running, self._name = url, running, name
+    def __init__(self, url: str, running: Running, deputy: Deputy, name: str):
+        self._url, self._running, self._deputy, self._name = url, running, deputy, name
         self.is_active = False
         """Whether this replica also serves the nodes."""
         self.regions: Collection[str] = ()
@@ -52,9 +53,12 @@ class Sharing:
     def _lease(self) -> None:
         with contextlib.closing(Leases(self._url)) as leases:
             while not self._over.wait(_RENEW_SECONDS):
+                term = 0.0
                 if self.regions and time.monotonic() < self._pulse + LONGEST_STALL:
                     with contextlib.suppress(UnavailableError):
                         self._even_out(leases)
+                        term = leases.seconds
+                self._deputy.cover(leases.holder, term)
             if self.regions:
                 with contextlib.suppress(UnavailableError):
                     leases.release()

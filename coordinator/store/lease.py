@@ -5,7 +5,7 @@ fence in `Writer`.
 """
 
 import secrets
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
@@ -30,6 +30,7 @@ class Leases:
 
     def __init__(self, url: str):
         self._database = database.connect(url, patience=2)
+        sa.event.listen(self._database, "connect", _wait_for_no_disk)
         self.begin_again()
 
     def begin_again(self) -> None:
@@ -67,6 +68,12 @@ class Leases:
         with database.failures(self._database), self._database.connect() as connection:
             alone = connection.execution_options(isolation_level="AUTOCOMMIT")
             return set(alone.scalars(statement.returning(_LEASES.name)))
+
+
+def _wait_for_no_disk(connection: Any, _: object) -> None:
+    """A renewal must not queue behind a checkpoint. One that a crash loses costs a takeover."""
+    connection.execute("SET synchronous_commit = off")
+    connection.commit()
 
 
 def standing(engine: sa.Engine) -> dict[str, Held]:

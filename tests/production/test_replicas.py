@@ -1,18 +1,26 @@
 """Real replicas on a real PostgreSQL."""
 
+import asyncio
+import contextlib
 import json
 import resource
 import shutil
+import time
 import urllib.error
 import urllib.request
 
+import psycopg
 import pytest
 
+from coordinator.service.deputy import Deputy
+from coordinator.service.tenure import Tenure
+from coordinator.store import Store
+from coordinator.store.lease import ACTIVE, Leases
 from simulations.chaos.proxy import Proxy
 from simulations.chaos.verdict import judge
 from simulations.processes import free_port
 from tests.service.rig import CUT, Rig, batch, say
-from tests.support import run
+from tests.support import run, wait_for
 
 
 def readiness(url):
@@ -67,6 +75,28 @@ def test_an_unreachable_database_is_a_clear_state_that_mends_itself(rig, postgre
         (page,) = rig.wait_for(lambda: rig.pager.heard("incident.page"))
         assert (page["failure"], readiness(url)) == ("fibre-cut", "ready")
         rig.coordinator.process.stop()
+
+
+async def test_a_replica_whose_every_thread_is_held_up_by_work_keeps_its_lease(url, tmp_path):
+    Store(url).close()
+    with contextlib.ExitStack() as stack:
+        lease, deputy = (
+            stack.enter_context(contextlib.closing(it(url))) for it in (Leases, Deputy)
+        )
+        rival = stack.enter_context(psycopg.connect(url)).pgconn
+        assert lease.take(ACTIVE)
+        tenure = stack.enter_context(Tenure.of(lease, deputy, tmp_path))
+        watching = asyncio.create_task(tenure.watch())
+        await asyncio.sleep(lease.seconds / 2)
+        rival.send_query(
+            f"SELECT pg_sleep({lease.seconds + 0.5}); "
+            "DELETE FROM leases WHERE expires < extract(epoch FROM clock_timestamp())".encode()
+        )
+        # One call that never lets go of the GIL, as in a garbage collection.
+        any(map((time.monotonic() + lease.seconds + 1).__lt__, iter(time.monotonic, None)))
+        assert [it.command_status for it in iter(rival.get_result, None)][1] == b"DELETE 0"
+        await asyncio.to_thread(wait_for, lambda: tenure.holds() or watching.done())
+        assert watching.cancel()
 
 
 def test_a_full_disk_is_a_clear_state_that_mends_itself(rig):
