@@ -1,6 +1,6 @@
 """The scopes' bits as people ask about them. Regions send these to a hub, which keeps no bits."""
 
-import dataclasses
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Survey(Oddities):
     @classmethod
     def of(cls, sights: Iterable[Any], alarms: Iterable[Any]) -> "Survey":
         """From the parts that `take` gave in each region."""
-        survey = cls()
+        survey, vector = cls(), functools.cache(Vector)
         for sight in sights:
             for known, lost, ids in sight["scopes"]:
                 survey.scopes |= dict.fromkeys(ids, Vector(0, int(known, 16), int(lost, 16)))
@@ -52,9 +52,8 @@ class Survey(Oddities):
             survey.stuck += map(tuple, it["stuck"])
             survey.chattering += map(tuple, it["chattering"])
             for id in it["ones"].keys() & survey.scopes.keys():
-                survey.scopes[id] = dataclasses.replace(
-                    survey.scopes[id], ones=int(it["ones"][id], 16)
-                )
+                seen = survey.scopes[id]
+                survey.scopes[id] = vector(int(it["ones"][id], 16), seen.told, seen.doubted)
         return survey
 
 

@@ -16,6 +16,7 @@ from corrobit.errors import UnavailableError
 
 _POLL_SECONDS = 0.04
 _LOOK_SECONDS = 0.25
+_REST_PER_SECOND_SPENT = 30
 _PATIENCE_SECONDS = 10
 # Nodes wait while a region has this much still to read, so that a flood cannot leave it behind.
 _MOST_UNREAD_CHANGES = 200_000
@@ -33,6 +34,7 @@ class Oversight:
         self.holders: dict[str, str] = {}
         """The replica that holds each region, if one does."""
         self._reached: dict[str, int] = {}
+        self._rest_until = 0.0
         self._unread: deque[_Commit] = deque()
         recorder.listeners.append(self._committed)
 
@@ -84,6 +86,7 @@ class Oversight:
         progress, news = await asyncio.to_thread(lambda: (store.progress(), store.news()))
         for region, position, its in news:
             recorder.relay(entries.Relayed(recorder.now(), region, position, its))
+            await asyncio.sleep(0)  # A storm's news take seconds.
         self._reached = {region: it.position for region, it in progress.items()}
         dues = [it.due for it in progress.values() if it.due is not None]
         if any(self._engine.state.now < due <= recorder.now() for due in dues):
@@ -98,7 +101,9 @@ class Oversight:
             for name, it in self._store.leases().items()
             if name.startswith(REGION) and it.contact
         }
-        digests = self._store.digests()
+        if time.monotonic() < self._rest_until:
+            return None
+        digests, began = self._store.digests(), time.thread_time()
         if digests == {key: digest for key, (digest, _) in parts.items()}:
             return None
         fresh = {
@@ -111,7 +116,9 @@ class Oversight:
             [value for (_, part), (_, value) in parts.items() if part == wanted and value]
             for wanted in ("sight", "alarms")
         )
-        return Survey.of(sights, alarms)
+        survey = Survey.of(sights, alarms)
+        self._rest_until = time.monotonic() + (time.thread_time() - began) * _REST_PER_SECOND_SPENT
+        return survey
 
     def _position_of(self, region: str) -> int:
         return max(self._reached.get(region, 0), self._engine.heard.get(region, 0))

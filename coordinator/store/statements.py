@@ -2,9 +2,11 @@
 
 import itertools
 import operator
+import re
 from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
+from pydantic_core import to_json
 from sqlalchemy.dialects import sqlite
 
 from coordinator.store.rows import Row
@@ -16,9 +18,9 @@ Write = Callable[[sa.Connection, Sequence[Row]], object]
 
 
 def compiled(statement: sa.Insert | sa.Update | sa.Delete, dialect: sa.Dialect) -> Write:
-    if dialect.name == "sqlite" and isinstance(statement, sa.Insert):
-        return _all_at_once(statement)
     sql = str(statement.compile(dialect=dialect))
+    if isinstance(statement, sa.Insert):
+        return _all_at_once(statement) if dialect.name == "sqlite" else _as_json(statement, sql)
     return lambda connection, rows: connection.exec_driver_sql(sql, rows)
 
 
@@ -37,3 +39,28 @@ def _all_at_once(statement: sa.Insert) -> Write:
             cursor.execute(head + ",".join([marks] * len(some)) + tail, values)
 
     return write
+
+
+def _as_json(statement: sa.Insert, sql: str) -> Write:
+    """psycopg does the same, and takes longer over a row's values than the server does."""
+    table = statement.table
+    head, names, tail = re.split(r"(\(.*?\)) VALUES \((?:%\(\w+\)s[^,)]*(?:, )?)+\)", sql)
+    source = f"json_populate_recordset(NULL::{table.name}, %s::json)"
+    sql = f"{head}{names} SELECT {names[1:-1]} FROM {source}{tail}"
+    key_of = operator.itemgetter(*(it.name for it in table.primary_key))
+    blobs = [it.name for it in table.columns if isinstance(it.type, sa.LargeBinary)]
+
+    def write(connection: sa.Connection, rows: Sequence[Row]) -> None:
+        if "ON CONFLICT" in tail:  # One statement may not change a row twice.
+            rows = list({key_of(row): row for row in rows}.values())
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            some = rows[start : start + _ROWS_PER_INSERT]
+            for name in blobs:
+                some = [it if it[name] is None else it | {name: _hex(it[name])} for it in some]
+            connection.exec_driver_sql(sql, (to_json(some).decode(),))
+
+    return write
+
+
+def _hex(blob: bytes) -> str:
+    return f"\\x{blob.hex()}"
