@@ -4,6 +4,7 @@ import functools
 import shutil
 import signal
 
+import psycopg
 import pytest
 
 from coordinator.api.contact import Contact
@@ -44,6 +45,10 @@ def take_over(rig, old):
 
 def paged(rig):
     return [it["failure"] for it in rig.pager.heard("incident.page")]
+
+
+def silences(rig):
+    return rig.pager.heard("node.page")
 
 
 def cut(rig, value=pb.VALUE_ONE):
@@ -143,3 +148,60 @@ def test_an_enrolment_made_on_one_replica_holds_on_the_next(pair, tmp_path):
     second.command("revoke-node", "power/7")
     with refused("UNAUTHENTICATED", "revoked"), stream_of(second, certificates, "power", 7):
         pass
+
+
+def test_a_lesson_names_the_patterns_of_every_region(pair):
+    first, second = pair
+    with second.stream("router") as router:
+        say(router, ("s01", 0b0011_0000), (SPAN, 0b0011_0000))
+        first.wait_for(lambda: len(first.coordinator.incidents()) == 2)
+        example = first.coordinator.incidents()[0]["id"]
+        (taught,) = second.ask("teach", example, "too-hot", "--any-kind", "--yes")
+        assert taught["preview"]["names_example"]
+        assert [it["failure"] for it in first.named()] == ["too-hot"] * 2
+        say(router, ("s01", 0b0011_0000), (SPAN, 0b0011_0000), value=Value.ZERO)
+    first.wait_for(lambda: not first.named())
+    second.command("label", example)
+    assert first.ask("calibrate")[0]["examples"]["too-hot"] == 1
+
+
+def test_a_silent_node_pages_once_and_a_region_with_no_replica_says_so(pair):
+    first, second = pair
+    first.edit("federation", silent_after=1.5)
+    first.command("reload")
+    holders(first, 2)
+    with first.stream("power") as power:
+        say(power, ("s01", 0b11))
+    first.wait_for(lambda: silences(first))
+
+    second.kill()
+    regions = functools.partial(first.coordinator.api.call, "GET", "regions")
+    first.wait_for(lambda: [it for it in regions() if it["problem"] == "has no replica"])
+    holders(first, 1)
+    assert (len(silences(first)), paged(first)) == (1, ["site-dark"])
+
+
+def test_a_migration_and_a_restore_lead_into_regions(rig, postgres, url, database_name):
+    draw(rig, "north", "north", "south")
+    cut(rig.serve())
+    rig.wait_for(lambda: paged(rig))
+    before = rig.named()
+    rig.coordinator.process.stop()
+    rig.edit("federation", database=url, flap=0.2)
+    rig.command("migrate")
+    assert sorted(holders(rig.serve(), 1)) == ["north", "south"]
+    assert rig.named() == before
+    rig.command("backup", "copy.db")
+    rig.coordinator.process.stop()
+
+    with psycopg.connect(postgres.url(), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {database_name}_restored")
+    rig.edit("federation", database=f"{url}_restored")
+    (rig.folder / "copy.db").rename(rig.folder / "state/corrobit.db")
+    rig.command("migrate")
+    holders(rig.serve(), 1)
+    assert rig.named() == before
+    cut(rig, pb.VALUE_ZERO)
+    rig.wait_for(lambda: rig.pager.heard("incident.resolve"))
+    assert paged(rig) == ["fibre-cut"]
+    rig.coordinator.process.stop()
