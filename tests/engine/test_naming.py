@@ -120,3 +120,10 @@ def test_evidence_that_is_later_than_the_flap_time_corrects_and_opens_no_twin():
 def test_a_bit_of_another_named_failure_is_not_unexplained():
     t = Timeline().set("span", "optical.1", "router.2").at(1).set("span", *CUT)
     assert [it["evidence"]["unexplained"] for it in t.incidents][-1] == ["router.2"]
+
+
+def test_a_bit_that_turns_out_to_be_0_is_missing_and_no_longer_unknown():
+    t = Timeline().set("span", "router.1", value=Value.UNKNOWN).set("span", "optical.0", "router.0")
+    assert t.incidents[0]["evidence"]["unknown"] == ["router.1"]
+    evidence = t.at(1).clear("span", "router.1").incidents[0]["evidence"]
+    assert (evidence["missing"], evidence["unknown"]) == (["router.1"], [])
