@@ -145,6 +145,7 @@ class Alertmanager(Receiver):
     async def _post(self, alerts: list[Alert]) -> None:
         if alerts:
             await self._sender.request("POST", self._url, to_json(alerts))
+            self.accepted += 1
 
 
 def _ended(alert: Alert) -> Alert:

@@ -13,7 +13,6 @@ from coordinator.delivery.receiver import DeliveryError, Receiver, Sender, Vital
 from coordinator.delivery.settings import DeliverySettings
 from coordinator.delivery.webhook import Webhook
 from coordinator.engine import Notice
-from corrobit.errors import InputError
 from corrobit.times import format_time
 
 _TIMEOUT_SECONDS = 10
@@ -39,17 +38,10 @@ class Courier:
     ) -> dict[str, Receiver]:
         """The receivers that these settings describe. A fault in them shows here, not in `use`."""
         sender = Sender(federation, settings.link, self._http, self._vitals)
-        named: list[tuple[str, Receiver]] = [
-            (entry.name or f"alertmanager-{number}", Alertmanager(entry, sender, standing))
-            for number, entry in enumerate(settings.alertmanager, 1)
-        ]
-        named += [
-            (entry.name or f"webhook-{number}", Webhook(entry, sender))
-            for number, entry in enumerate(settings.webhooks, 1)
-        ]
-        if len(dict(named)) < len(named):
-            raise InputError("delivery: two receivers have one name. Give each its own.")
-        return dict(named)
+        return {
+            **{it.name: Alertmanager(it, sender, standing) for it in settings.alertmanager},
+            **{it.name: Webhook(it, sender) for it in settings.webhooks},
+        }
 
     def use(self, receivers: dict[str, Receiver]) -> None:
         waiting = self._unclaimed + [

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 30
+_AFTER_REFUSAL_SECONDS = 2
 
 Finish = Callable[[str, Notice, str | None], None]
 
@@ -30,6 +31,8 @@ class Queue:
         self._lanes: list[deque[Notice]] = [deque() for _ in range(receiver.lanes)]
         self._work = [asyncio.Event() for _ in self._lanes]
         self._fresh_pages: OrderedDict[str, float] = OrderedDict()
+        self._refused_at: dict[str, int] = {}
+        """By key: the receiver's `accepted` when it first refused that notice."""
 
     def __len__(self) -> int:
         return len(self.pending)
@@ -49,7 +52,7 @@ class Queue:
             work.clear()
             while lane:
                 if notices := self._take(lane):
-                    await self._deliver(notices)
+                    await self._deliver(notices, lane)
 
     def _take(self, lane: deque[Notice]) -> list[Notice]:
         notices: list[Notice] = []
@@ -69,22 +72,27 @@ class Queue:
                 paging.add(notice.subject)
         return notices
 
-    async def _deliver(self, notices: list[Notice]) -> None:
+    async def _deliver(self, notices: list[Notice], lane: deque[Notice]) -> None:
         wait, given_up = _FIRST_RETRY_SECONDS, None
         while True:
+            accepted = self.receiver.accepted
             try:
                 await self.receiver.send(notices)
                 self.delivered += len(notices)
                 break
             except DeliveryError as error:
                 self.errors += 1
-                if not error.retry:
+                if error.blames_notice and self._takes_others(notices, accepted):
                     log.error("%s refused %d notices for good: %s", self.name, len(notices), error)
                     given_up = str(error)
                     break
                 if self.error != str(error):
                     log.warning("%s is not taking pages, which wait: %s", self.name, error)
                 self.error = str(error)
+                if error.blames_notice:
+                    _send_to_back(notices, lane)
+                    await asyncio.sleep(_AFTER_REFUSAL_SECONDS)
+                    return
                 await asyncio.sleep(wait)
                 wait = min(2 * wait, _LONGEST_RETRY_SECONDS)
         self.error = given_up
@@ -93,4 +101,21 @@ class Queue:
                 self._fresh_pages[notice.subject] = time.monotonic() + self.receiver.shortest_page
                 self._fresh_pages.move_to_end(notice.subject)
             self.pending.pop(notice.key, None)
+            self._refused_at.pop(notice.key, None)
             self._finish(self.name, notice, given_up)
+
+    def _takes_others(self, refused: list[Notice], accepted: int) -> bool:
+        """A wrong secret, or HTTP to an HTTPS port, also gets 400, and the operator can mend those.
+
+        So a notice is at fault only if it is refused both before and after another is taken.
+        """
+        first = [self._refused_at.setdefault(it.key, self.receiver.accepted) for it in refused]
+        return max(first) < accepted
+
+
+def _send_to_back(notices: list[Notice], lane: deque[Notice]) -> None:
+    """With the later notices of their subjects, which must stay behind them."""
+    subjects = {notice.subject for notice in notices}
+    ordered = sorted([*notices, *lane], key=lambda notice: notice.subject in subjects)
+    lane.clear()
+    lane.extend(ordered)

@@ -10,15 +10,13 @@ import aiohttp
 
 from coordinator.engine import Notice
 
-# These blame the notice itself. Any other refusal, such as a wrong address or password, may be
-# mended by the operator, and the page must still be there when it is.
-_HOPELESS = (400, 413, 422)
+_BLAMING_THE_NOTICE = (400, 413, 422)
 
 
 class DeliveryError(Exception):
-    def __init__(self, message: str, retry: bool = True):
+    def __init__(self, message: str, blames_notice: bool = False):
         super().__init__(message)
-        self.retry = retry
+        self.blames_notice = blames_notice
 
 
 class Vitals(NamedTuple):
@@ -56,7 +54,7 @@ class Sender:
             ) as response:
                 if response.status >= 300:
                     answer = f"it answered {response.status} {response.reason}"
-                    raise DeliveryError(answer, retry=response.status not in _HOPELESS)
+                    raise DeliveryError(answer, response.status in _BLAMING_THE_NOTICE)
                 return await response.read()
         except aiohttp.ClientConnectorError as error:
             raise DeliveryError(str(error)) from None
@@ -71,6 +69,8 @@ class Receiver(ABC):
     """How many notices fit in one request."""
     shortest_page = 0.0
     """How long a page must stand before its resolve may follow, in seconds."""
+    accepted = 0
+    """How many requests it has taken, of any sort."""
 
     @abstractmethod
     async def send(self, notices: Sequence[Notice]) -> None:

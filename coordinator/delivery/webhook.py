@@ -49,6 +49,7 @@ class Webhook(Receiver):
             "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
         }
         await self._sender.request("POST", self._url, body, headers)
+        self.accepted += 1
 
 
 def _read_secret(path: Path) -> bytes:

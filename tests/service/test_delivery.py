@@ -1,8 +1,14 @@
 """Pages, through signed webhooks and a real Alertmanager with the route that we ship."""
 
+import asyncio
 import base64
 import hmac
 
+import pytest
+
+from coordinator.delivery import queue
+from coordinator.delivery.receiver import DeliveryError, Receiver
+from coordinator.engine import Notice
 from corrobit.bits import Value
 from simulations.processes import free_port
 from tests.service.rig import SECRET, say
@@ -79,3 +85,47 @@ def test_alertmanager_keeps_one_incident_and_notices_a_dead_coordinator(rig):
         rig.wait_for(lambda: heard("CorrobitDown", "resolved"))
         say(power, ("s01", 3), value=Value.ZERO)
         assert rig.wait_for(lambda: heard("CorrobitIncident", "resolved"))[0][0] == group
+
+
+def test_a_page_outlasts_a_receiver_that_answers_400_to_everything(rig):
+    rig.pager.status = 400
+    with rig.serve().stream("power") as power:
+        say(power, ("s01", 1))
+    rig.wait_for(lambda: rig.ask("status")[0]["receivers"][0]["error"])
+    rig.pager.status = 200
+    (incident,) = rig.named()
+    rig.wait_for(lambda: rig.ask("explain", incident["id"])[0]["told"][0]["delivered"])
+
+
+def test_a_notice_that_alone_is_refused_holds_up_no_other_subject_and_is_given_up(monkeypatch):
+    monkeypatch.setattr(queue, "_AFTER_REFUSAL_SECONDS", 0)
+
+    class Picky(Receiver):
+        async def send(self, notices):
+            if notices[0].key == "bad":
+                raise DeliveryError("400", blames_notice=True)
+            self.accepted += 1
+
+    async def deliver():
+        finished = asyncio.Queue()
+        outbox = queue.Queue("x", Picky(), lambda _, it, why: finished.put_nowait((it.key, why)))
+        for key, subject in [("bad", "a"), ("after", "a"), ("other", "b")]:
+            outbox.put(Notice(key, "page", "incident", subject, 0, "major", "", {}))
+        running = asyncio.create_task(outbox.run())
+        outcomes = [await asyncio.wait_for(finished.get(), 30) for _ in range(3)]
+        running.cancel()
+        return outcomes
+
+    assert asyncio.run(deliver()) == [("other", None), ("bad", "400"), ("after", None)]
+
+
+@pytest.mark.parametrize(
+    ("receivers", "words"),
+    [
+        ([{"url": "127.0.0.1:9093"}], "Start it with http://"),
+        ([{"url": "http://127.0.0.1:1"}, {"url": "http://127.0.0.1:2"}], "its own `name:`"),
+    ],
+)
+def test_check_refuses_receivers_that_could_lose_pages(rig, receivers, words):
+    rig.edit("federation", delivery={"alertmanager": receivers})
+    assert words in rig.command("check", code=2).stderr
