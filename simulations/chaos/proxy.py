@@ -28,6 +28,8 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.delay = 0.0
         """Seconds that each piece of data is held."""
+        self.recorded: bytearray | None = None
+        """Set it, to keep every byte that goes to the target."""
         self._target = ("127.0.0.1", target_port)
         self._links: set[_Link] = set()
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
@@ -60,6 +62,8 @@ class Proxy(socketserver.ThreadingTCPServer):
         with contextlib.suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(2**16):
+                if self.recorded is not None and sink is link.ends[1]:
+                    self.recorded += data
                 if self.delay:
                     time.sleep(self.delay)
                 if not link.half_open:

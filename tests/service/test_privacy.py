@@ -1,39 +1,12 @@
 """Nothing private reaches the coordinator: not on the wire, on its disk or in its logs."""
 
-import contextlib
-import socket
-import socketserver
-import threading
 import urllib.request
 
 from corrobit.address import Address
+from simulations.chaos.proxy import Proxy
 from tests.service.rig import SPAN
 
 MARKER = "zq7secret"
-
-
-class Tap(socketserver.ThreadingTCPServer):
-    """A relay that keeps every byte that goes to the coordinator."""
-
-    daemon_threads = True
-
-    def __init__(self, target):
-        super().__init__(("127.0.0.1", 0), None)
-        self.target, self.recorded = Address.parse(target), bytearray()
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-
-    def finish_request(self, node, _):
-        def relay(source, sink, kept):
-            with contextlib.suppress(OSError):
-                while data := source.recv(65536):
-                    kept += data
-                    sink.sendall(data)
-
-        with socket.create_connection(self.target) as coordinator:
-            threading.Thread(
-                target=relay, args=[coordinator, node, bytearray()], daemon=True
-            ).start()
-            relay(node, coordinator, self.recorded)
 
 
 def test_no_marker_in_a_vendors_logs_hosts_detectors_decode_table_history_or_advice_leaves(rig):
@@ -46,11 +19,12 @@ def test_no_marker_in_a_vendors_logs_hosts_detectors_decode_table_history_or_adv
         f"{MARKER}-1,{MARKER} meaning,{MARKER} step,{MARKER} technique,{MARKER} equipment\n"
     )
     pattern = f"{MARKER} %s (?P<component>\\S+)"
-    with Tap(rig.address) as tap:
+    with Proxy(Address.parse(rig.address).port) as tap:
+        tap.recorded = bytearray()
         rig.start_nodes(
             "router",
             options=["--plaintext"],
-            coordinator=f"127.0.0.1:{tap.server_address[1]}",
+            coordinator=f"127.0.0.1:{tap.port}",
             inventory=f"{MARKER}.csv",
             history=f"{MARKER}-cases.csv",
             detectors={
@@ -71,7 +45,6 @@ def test_no_marker_in_a_vendors_logs_hosts_detectors_decode_table_history_or_adv
         state = [file.read_bytes() for file in (rig.folder / "state").glob("corrobit.db*")]
         rig.nodes["router"].stop()
         rig.coordinator.process.stop()
-        tap.shutdown()
 
     assert result[0]["meaning"] == f"{MARKER} meaning"
     assert result[0]["advice"]["steps"][0]["equipment"] == f"{MARKER} equipment"
