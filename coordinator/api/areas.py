@@ -94,10 +94,10 @@ async def _others(state: State, failed: list[Incident]) -> dict[str, Seen]:
         seen |= {
             # Bits that would show these failures outweigh the silence of any others.
             id: Seen.SILENT
-            if it.lost & telling or (it.lost and not it.known & telling)
+            if it.doubted and (lost := it.lost) and (lost & telling or not it.known & telling)
             else Seen.HEALTHY
             for id, it in scopes[start : start + _SCOPES_PER_TURN]
-            if it.lost or it.known
+            if it.told or it.doubted
         }
         await asyncio.sleep(0)
     return seen | {it.scope: Seen.EXCUSED for it in state.board if it.is_open}

@@ -3,6 +3,7 @@
 import getpass
 import http.client
 import json
+import os
 import ssl
 from pathlib import Path
 from typing import Any
@@ -26,13 +27,15 @@ class Client:
         return contact
 
     def call(self, method: str, *path: str, body: object = None, **query: object) -> Any:
+        if not all(path):
+            raise InputError("An argument is empty. Give an id or a name.")
         contact = self.contact()
         target = "/api/v1/" + "/".join(quote(part, safe="") for part in path)
         target += "?" + urlencode({key: it for key, it in query.items() if it is not None})
         headers = {
             "Authorization": f"Bearer {contact.token}",
             "Content-Type": "application/json",
-            "Corrobit-User": quote(getpass.getuser()),
+            "Corrobit-User": quote(_user()),
         }
         connection = _connect(contact)
         try:
@@ -53,9 +56,16 @@ class Client:
 
     def _not_running(self) -> UnavailableError:
         return UnavailableError(
-            f"no coordinator is running on {self._state}. "
+            f"no coordinator is running on {self._state.absolute()}. "
             f"Start it with `corrobit serve {self._federation}`, or pass --federation."
         )
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"uid {os.getuid()}"  # In a container, it often has no name.
 
 
 def _connect(contact: Contact) -> http.client.HTTPConnection:

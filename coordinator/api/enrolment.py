@@ -8,18 +8,18 @@ from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from coordinator.api.access import Access, Caller
-from coordinator.api.routes import Body
+from coordinator.api.requests import Body
 from coordinator.api.views import Enrolled, Invited
 from coordinator.service.coordinator import Coordinator
 from coordinator.service.nodes import MAX_NODE_NUMBER
 from coordinator.service.reach import Reach, is_glob
-from coordinator.setup.renewal import hosts_of
 from coordinator.store.enrolments import Enrolment
 from corrobit.address import Address
 from corrobit.config import Duration
 from corrobit.errors import InputError
 from corrobit.text import suggest
 from corrobit.times import format_time
+from corrobit.tls import hosts_in
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,8 @@ def routes(coordinator: Coordinator, access: Access) -> APIRouter:
         made, invitation = await registry.invite(
             vendor, node or 1, scopes, address, new.duration, by.name
         )
-        return {**changed([made.id], "made", by)[0], "invitation": str(invitation)}
+        (enrolled,) = changed([made.id], "made", by)
+        return {**enrolled, "invitation": str(invitation), "address": str(address)}
 
     @router.post("/enrolments/confine")
     async def confine(new: Confinement, by: Caller = caller) -> list[Enrolled]:
@@ -134,7 +135,8 @@ def _checked(patterns: tuple[str, ...], coordinator: Coordinator) -> tuple[str, 
 def _dialled(written: str | None, coordinator: Coordinator) -> Address:
     if written:
         return Address.parse(written)
-    hosts = coordinator.site.credentials and hosts_of(coordinator.registry.own_credentials())
+    own = coordinator.site.credentials and coordinator.registry.own_credentials()
+    hosts = hosts_in(own.certificate) if own else []
     return Address(hosts[0] if hosts else "localhost", coordinator.port)
 
 

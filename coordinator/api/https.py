@@ -4,10 +4,9 @@ import socket
 import ssl
 from pathlib import Path
 
-from cryptography import x509
-
 from corrobit.address import Address
 from corrobit.errors import InputError
+from corrobit.tls import hosts_in
 
 _ANYWHERE = ("0.0.0.0", "::")
 
@@ -27,12 +26,6 @@ def tls_of(folder: Path, address: Address) -> tuple[tuple[Path, Path], str]:
 
 
 def _first_name(path: Path) -> str:
-    names = [
-        str(name.value)
-        for extension in x509.load_pem_x509_certificate(path.read_bytes()).extensions
-        if isinstance(extension.value, x509.SubjectAlternativeName)
-        for name in extension.value
-        if isinstance(name, x509.DNSName | x509.IPAddress)
-    ]
+    names = hosts_in(path.read_bytes())
     reachable = (it for it in names if not Address(it, 0).is_loopback and it not in _ANYWHERE)
     return next((it for it in reachable if "*" not in it), socket.gethostname())

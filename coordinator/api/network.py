@@ -120,7 +120,7 @@ def _troubled(state: State, areas: list[Area]) -> dict[str, Condition]:
     found: dict[str, Condition] = {
         id: "blind" if bits.lost else "unwatched"
         for id, bits in heard.items()
-        if bits.lost or not bits.known
+        if not bits.told or (bits.doubted and bits.lost)
     }
     if len(heard) < len(state.federation.scopes):
         found |= {id: "unwatched" for id in state.federation.scopes if id not in heard}
@@ -132,6 +132,7 @@ def _troubled(state: State, areas: list[Area]) -> dict[str, Condition]:
         its: Condition = "symptom" if incident.cause else "failed"
         its = its if incident.failure else "unknown"
         failing[incident.scope] = min(its, failing.get(incident.scope, its), key=_WORSE_FIRST.index)
+    # A key keeps its first place and takes its last value.
     return failing | inferred | found | inferred | failing
 
 

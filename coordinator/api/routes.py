@@ -4,67 +4,36 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import AwareDatetime, ConfigDict, Field
 
 from coordinator.api import views
 from coordinator.api.access import Access, Caller, Token
-from coordinator.api.desk import Desk, Viewpoint
+from coordinator.api.desk import Desk
 from coordinator.api.failures import Failures
-from coordinator.api.listing import Filter, Listing
+from coordinator.api.listing import Listing
 from coordinator.api.network import Network
+from coordinator.api.requests import (
+    ExactFilter,
+    ExactViewpoint,
+    Login,
+    NewLabel,
+    NewLesson,
+    NewSilence,
+    NewToken,
+    Note,
+    Selection,
+)
 from coordinator.api.vendors import Trust
 from coordinator.engine import Summary, entries
 from coordinator.inference.views import Area
-from coordinator.store.passes import Role
-from coordinator.teaching.lessons import Lesson
 from coordinator.teaching.patterns import Pattern
 from coordinator.teaching.preview import Preview
 from coordinator.teaching.versions import Version
-from corrobit.config import Duration, Model
-
-MAX_COMMENT = 10_000
-MAX_ENDED = 10_000
 
 _ACTIONS = {
     "ack": entries.Acknowledged,
     "comment": entries.Commented,
     "resolve": entries.ResolvedByHand,
 }
-
-
-class Body(Model):
-    # FastAPI warns of a body whose model is not built yet.
-    model_config = ConfigDict(defer_build=False, str_max_length=MAX_COMMENT)
-
-
-class Note(Body):
-    comment: str = Field(default="", max_length=MAX_COMMENT)
-
-
-class NewSilence(Note):
-    scope: str | None = None
-    failure: str | None = None
-    start: AwareDatetime | None = None
-    end: AwareDatetime | None = None
-    duration: Duration | None = None
-
-
-class NewLabel(Note):
-    failure: str | None = Field(default=None, description="By default, the incident's own.")
-    false_alarm: bool = False
-
-
-class NewLesson(Lesson, Body):
-    over: Duration = Field(default=7 * 86400, description="How much history a preview replays.")
-
-
-class NewToken(Body):
-    name: str
-    role: Role = "operator"
-
-
-class Login(Body):
-    token: str = Field(max_length=200)
 
 
 def reading(desk: Desk) -> APIRouter:
@@ -79,20 +48,16 @@ def reading(desk: Desk) -> APIRouter:
         return desk.regions()
 
     @router.get("/incidents")
-    async def list_incidents(
-        scope: str | None = None,
-        failure: str | None = None,
-        ended: Annotated[int, Query(ge=0, le=MAX_ENDED)] = 0,
-    ) -> list[views.Listed]:
-        return await desk.incidents(scope, failure, ended)
+    async def list_incidents(wanted: Annotated[Selection, Query()]) -> list[views.Listed]:
+        return await desk.incidents(wanted.scope, wanted.failure, wanted.ended)
 
     @router.get("/listing")
-    async def listing(wanted: Annotated[Filter, Query()]) -> Listing:
+    async def listing(wanted: Annotated[ExactFilter, Query()]) -> Listing:
         """A page of incidents, with symptoms folded under their cause."""
         return await desk.listing(wanted)
 
     @router.get("/listing.csv", response_class=StreamingResponse)
-    async def export(wanted: Annotated[Filter, Query()]) -> StreamingResponse:
+    async def export(wanted: Annotated[ExactFilter, Query()]) -> StreamingResponse:
         """Every incident that passes the filter, with its comments."""
         headers = {"Content-Disposition": 'attachment; filename="incidents.csv"'}
         return StreamingResponse(desk.export(wanted), media_type="text/csv", headers=headers)
@@ -102,7 +67,7 @@ def reading(desk: Desk) -> APIRouter:
         return await desk.explain(id)
 
     @router.get("/network")
-    async def network(viewpoint: Annotated[Viewpoint, Query()]) -> Network:
+    async def network(viewpoint: Annotated[ExactViewpoint, Query()]) -> Network:
         return await desk.network(viewpoint)
 
     @router.get("/areas")

@@ -15,14 +15,14 @@ _FAR_BEHIND_SECONDS = 3
 def status(coordinator: Coordinator) -> Status:
     state = coordinator.engine.state
     failures = [incident.failure for incident in state.board if incident.is_open]
-    covered = {id for id, it in state.bits.items() if it.known or it.lost}
+    covered = {id for id, it in state.bits.items() if it.told or it.doubted}
     uncovered = [scope for scope in state.federation.scopes if scope not in covered]
     return {
         "federation": state.federation.name,
         "started": format_time(coordinator.started),
         "store_error": coordinator.recorder.failure,
         "scopes": len(state.federation.scopes),
-        "blind": sum(1 for it in state.bits.values() if it.lost),
+        "blind": sum(1 for it in state.bits.values() if it.doubted and it.lost),
         "uncovered": len(uncovered),
         "some_uncovered": uncovered[:_MOST_LISTED],
         "open_incidents": len(failures) - failures.count(None),
@@ -86,6 +86,7 @@ def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
     state, nodes = coordinator.engine.state, coordinator.nodes
     for vendor in state.federation.layout.widths:
         unseen: NodeStatus = {
+            "name": vendor,
             "vendor": vendor,
             "node": None,
             "state": "never seen",
@@ -101,7 +102,7 @@ def _nodes(coordinator: Coordinator) -> Iterator[NodeStatus]:
             yield unseen
         for key in keys:
             node, row = state.intake.nodes[key], unseen.copy()
-            row["node"], survey = node.number, state.survey
+            row["name"], row["node"], survey = node.name, node.number, state.survey
             row["scopes"] = survey.spoken_of.get(node.name, 0) if survey else len(node.views)
             row["state"] = "connected" if nodes.is_connected(key) else "away"
             if node.silent_since is not None:

@@ -87,6 +87,8 @@ class Silence(TypedDict):
 
 
 class NodeStatus(TypedDict):
+    name: str
+    """Such as `optical/2`, or the vendor's if none of its nodes has been seen."""
     vendor: str
     node: int | None
     state: Literal["connected", "away", "silent", "never seen"]
@@ -125,6 +127,8 @@ class Enrolled(TypedDict):
 
 class Invited(Enrolled):
     invitation: str
+    address: str
+    """What the node will dial."""
 
 
 class ReceiverStatus(TypedDict):

@@ -85,6 +85,8 @@ def _app(coordinator: Coordinator, access: Access) -> FastAPI:
             return _refusal(request, message, 400)
         place = getattr(fault.get("ctx", {}).get("error"), "place", None) or fault["loc"][1:2]
         message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            message = "is no parameter of this route. /openapi.json lists them."
         return _refusal(request, f"{place[0]}: {message}" if place else message, 400)
 
     @app.exception_handler(404)

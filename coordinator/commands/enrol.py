@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands.options import HERE, FederationOption, connect
+from coordinator.commands.printing import to_second
 from corrobit.cli import JsonFlag, print_json, print_table
 from corrobit.errors import InputError
 
@@ -43,8 +44,9 @@ def invite(
         print_json(made)
         return
     print(made["invitation"], end="")
-    name, until = f"{made['vendor']}/{made['node']}", f"{made['expires'][:19]}Z"
-    print(f"Invited {name} until {until}. Send this to it in private.", file=sys.stderr)
+    name, until = f"{made['vendor']}/{made['node']}", to_second(made["expires"])
+    said = f"Invited {name} to dial {made['address']}, until {until}. Send this to it in private."
+    print(said, file=sys.stderr)
 
 
 def enrolments(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
@@ -81,7 +83,7 @@ def _show(listed: list["Enrolled"], as_json: bool) -> None:
             it["id"],
             f"{it['vendor']}/{it['node'] or '*'}",
             it["state"],
-            f"{it['expires'][:19]}Z",
+            to_second(it["expires"]),
             it["by"],
             " ".join(it["scopes"][:_SCOPES_SHOWN]) + " ..." * bool(it["scopes"][_SCOPES_SHOWN:])
             or "all",

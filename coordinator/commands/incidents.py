@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands.infer import print_areas, print_in_brief
-from coordinator.commands.operate import warnings_of
 from coordinator.commands.options import HERE, CommentOption, FederationOption, connect
+from coordinator.commands.printing import blind_spots, hindrances, to_second
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 from corrobit.errors import InputError
 from corrobit.times import format_duration, parse_time
@@ -38,7 +38,8 @@ def incidents(
         print_areas(api.call("GET", "areas"), as_json)
         return
     listed: list[Listed] = api.call("GET", "incidents", scope=scope, failure=failure, ended=ended)
-    for warning in warnings_of(api.call("GET", "regions")):
+    status = api.call("GET", "status")
+    for warning in hindrances(status) + blind_spots(status):
         print(warning, file=sys.stderr)
     if not (as_json or scope or failure):
         for area in api.call("GET", "areas"):
@@ -47,7 +48,7 @@ def incidents(
         for incident in listed:
             print_json(incident)
     elif not listed:
-        print("No incident is open.")
+        print("No such incident is open." if scope or failure else "No incident is open.")
     else:
         print_table(
             ["id", "failure", "scope", "severity", "match", "age", "state"],
@@ -92,15 +93,16 @@ def explain(incident: IncidentId, path: FederationOption = HERE, as_json: JsonFl
     marks = dict.fromkeys(evidence["seen"], "seen")
     for mark in ("missing", "unknown", "unexplained"):
         marks |= dict.fromkeys(evidence[mark], mark)
+    times = {bit: at.replace("+00:00", "Z") for bit, at in evidence["seen"].items()}
     print()
     print_table(
         ["bit", "evidence", "event time", "now"],
-        [[b, marks[b], evidence["seen"].get(b), now] for b, now in explanation["bits_now"].items()],
+        [[b, marks[b], times.get(b), now] for b, now in explanation["bits_now"].items()],
     )
     print()
     print_table(
         ["time", "event", "by", "detail"],
-        [[_second(e["time"]), e["kind"], e["by"], e["text"]] for e in explanation["history"]],
+        [[to_second(e["time"]), e["kind"], e["by"], e["text"]] for e in explanation["history"]],
     )
     if explanation["told"]:
         print()
@@ -110,7 +112,7 @@ def explain(incident: IncidentId, path: FederationOption = HERE, as_json: JsonFl
                 [
                     t["receiver"],
                     t["kind"],
-                    _second(t["delivered"])
+                    to_second(t["delivered"])
                     if t["delivered"]
                     else f"no: {t['error'] or 'on its way'}",
                 ]
@@ -185,7 +187,3 @@ def _state(incident: "Summary") -> str:
         incident["blind"] and "bits unknown",
     ]
     return ", ".join(str(flag) for flag in flags if flag) or "open"
-
-
-def _second(time: str) -> str:
-    return f"{time[:19]}Z"

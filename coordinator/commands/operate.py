@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.commands.options import HERE, CommentOption, FederationOption, connect
+from coordinator.commands.printing import hindrances, to_second
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 from corrobit.errors import InputError
 from corrobit.times import format_time, parse_time
 
 if TYPE_CHECKING:
-    from coordinator.api.views import RegionStatus, Reloaded, Silence, Status, VendorStatus
+    from coordinator.api.views import Reloaded, Silence, Status, VendorStatus
 
 
 def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
@@ -26,10 +27,8 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
         "unknown patterns": it["unknown_patterns"],
     }
     print(printable(it["federation"]), *(f"{name}: {n:,}" for name, n in counts.items()), sep="   ")
-    if it["store_error"]:
-        print(f"The store is failing, so nothing is acknowledged or paged: {it['store_error']}")
     _print_kept(it["kept"])
-    for warning in warnings_of(it["regions"]):
+    for warning in hindrances(it):
         print(warning)
     if it["uncovered"]:
         some = " ".join(it["some_uncovered"][:10]) + (" ..." if it["uncovered"] > 10 else "")
@@ -48,10 +47,10 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
         ["node", "state", "scopes", "last contact", "clock behind", "certificate until"],
         [
             [
-                node["vendor"] if node["node"] is None else f"{node['vendor']}/{node['node']}",
+                node["name"],
                 node["state"],
                 node["scopes"],
-                node["last_contact"] and f"{node['last_contact'][:19]}Z",
+                node["last_contact"] and to_second(node["last_contact"]),
                 None if node["clock_behind"] is None else f"{node['clock_behind']:.1f}s",
                 node["certificate_expires"] and node["certificate_expires"][:10],
             ]
@@ -60,7 +59,7 @@ def status(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     )
     for node in it["nodes"]:
         for reason in node["set_aside"]:
-            print(printable(f"{node['vendor']}/{node['node']} had changes set aside: {reason}"))
+            print(printable(f"{node['name']} had changes set aside: {reason}"))
     if rows := [_conduct(v) for v in it["vendors"] if v["slowed"] or v["refusals"] or v["probes"]]:
         print()
         print_table(["vendor", "slowed for", "turned away", "probes this hour"], rows)
@@ -93,6 +92,10 @@ def silence(
     as_json: JsonFlag = False,
 ) -> None:
     """Hold back pages, now or for a planned window. What is still open at its end pages then."""
+    if not (scope or failure):
+        raise InputError("Say what to silence, with --scope, --failure or both.")
+    if bool(duration) == bool(end):
+        raise InputError("Say how long, with either --for 2h or --until TIME.")
     if duration and duration.strip()[-1:].isdigit():
         raise InputError(f"--for {duration} has no unit. Write it like 30m or 2h.")
     body = {"scope": scope, "failure": failure, "duration": duration, "comment": comment}
@@ -151,14 +154,6 @@ def reload(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
     _print_kept(it["kept"])
 
 
-def warnings_of(regions: list["RegionStatus"]) -> list[str]:
-    return [
-        printable(f"The region {it['name']} {it['problem']}, so its incidents and pages wait.")
-        for it in regions
-        if it["problem"]
-    ]
-
-
 def _print_kept(kept: list[str]) -> None:
     if kept:
         taught = printable(", ".join(kept))
@@ -178,8 +173,8 @@ def _print_silences(silences: list["Silence"]) -> None:
                 it["id"],
                 it["scope"] or "any",
                 it["failure"] or "any",
-                f"{it['start'][:19]}Z",
-                f"{it['end'][:19]}Z",
+                to_second(it["start"]),
+                to_second(it["end"]),
                 it["by"],
                 it["comment"],
             ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from coordinator.commands.printing import to_second
 from corrobit.cli import printable
 from corrobit.errors import InputError
 from corrobit.times import find_zone, format_time, parse_duration, parse_past
@@ -77,7 +78,7 @@ def period(start: float, end: float) -> str:
 
 
 def stamp(moment: float) -> str:
-    return f"{format_time(moment)[:19]}Z"
+    return to_second(format_time(moment))
 
 
 def check_output(output: Path | None, source: Path, force: bool) -> None:

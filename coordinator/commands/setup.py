@@ -18,7 +18,7 @@ def init(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make a working federation, or add what one lacks. No file is ever overwritten."""
+    """Make a working federation, or add what one lacks. Your files are never overwritten."""
     from coordinator.setup.folder import initialise
 
     made = initialise(folder, hosts or ())

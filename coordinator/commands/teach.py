@@ -7,6 +7,7 @@ import typer
 
 from coordinator.commands.incidents import IncidentId
 from coordinator.commands.options import HERE, CommentOption, FederationOption, connect
+from coordinator.commands.printing import to_second
 from corrobit.cli import JsonFlag, print_json, print_table, printable
 from corrobit.errors import InputError
 
@@ -112,7 +113,7 @@ def versions(path: FederationOption = HERE, as_json: JsonFlag = False) -> None:
         [
             [
                 it["number"],
-                f"{it['time'][:19]}Z",
+                to_second(it["time"]),
                 it["by"] or None,
                 it["text"] or "read at the start",
                 "; ".join(it["changes"]) or None,
@@ -158,10 +159,10 @@ def _print_patterns(patterns: list["Pattern"], as_json: bool) -> None:
 def _print_preview(preview: "Preview") -> None:
     counts = ", ".join(f"{count:,} {change}" for change, count in preview["counts"].items())
     print(printable(f"{preview['failure']}: {' '.join(preview['present'])}"))
-    print(f"From {preview['start'][:19]}Z to {preview['end'][:19]}Z: {counts}.")
+    print(f"From {to_second(preview['start'])} to {to_second(preview['end'])}: {counts}.")
     print(f"{preview['pages_after']:,} would have paged, not {preview['pages_before']:,}.")
     if changes := preview["changes"][:_CHANGES_SHOWN]:
-        rows = [[f"{it['opened'][:19]}Z", it["scope"], it["before"], it["after"]] for it in changes]
+        rows = [[to_second(it["opened"]), it["scope"], it["before"], it["after"]] for it in changes]
         print_table(["opened", "scope", "was", "becomes"], rows)
     if not preview["names_example"]:
         print("warning: the replay does not give the example this name. Check the bits and timing.")

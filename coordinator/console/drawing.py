@@ -75,11 +75,7 @@ def cells(
 
 def unheard(status: Status) -> list[str]:
     """The nodes, or the vendors without one, whose bits are not arriving."""
-    return [node_name(it) for it in status["nodes"] if it["state"] != "connected"]
-
-
-def node_name(node: Mapping[str, Any]) -> str:
-    return str(node["vendor"] if node["node"] is None else f"{node['vendor']}/{node['node']}")
+    return [it["name"] for it in status["nodes"] if it["state"] != "connected"]
 
 
 def query(*parts: Mapping[str, Any], **more: Any) -> str:
@@ -116,7 +112,6 @@ templates.filters.update(
     counted=counted,
     extent=extent,
     percent="{:.0%}".format,
-    node_name=node_name,
 )
 templates.globals.update(
     by_vendor=by_vendor,

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from coordinator.api.access import Access, Caller
 from coordinator.api.desk import Desk, Viewpoint
 from coordinator.api.listing import Filter
-from coordinator.api.routes import NewLesson
+from coordinator.api.requests import NewLesson
 from coordinator.console.drawing import templates
 from coordinator.console.pacing import Pacing
 from coordinator.teaching.patterns import usual_bits

@@ -20,13 +20,13 @@ from coordinator.service.callers import (
     unauthenticated,
 )
 from coordinator.setup.authority import Authority, PublicKey
-from coordinator.setup.renewal import hosts_of, renew_if_due
+from coordinator.setup.renewal import renew_if_due
 from coordinator.store.enrolments import Enrolment, Enrolments
 from corrobit import invitation, tls
 from corrobit.address import Address
 from corrobit.errors import InputError
 from corrobit.invitation import Invitation
-from corrobit.tls import Credentials, Identity
+from corrobit.tls import Credentials, Identity, hosts_in
 
 log = logging.getLogger(__name__)
 
@@ -88,10 +88,10 @@ class Registry:
         by: str,
     ) -> tuple[Enrolment, Invitation]:
         issuer = await self._issuer()
-        if address.host not in (hosts := hosts_of(self.own_credentials())):
+        if address.host not in (hosts := hosts_in(self.own_credentials().certificate)):
             raise InputError(
                 f"coordinator.crt is not for {address.host}, so no node could dial it. Use one of "
-                f"{', '.join(hosts)}, or delete it and its key and run `corrobit init --host NAME`."
+                f"{', '.join(hosts)}, or run `corrobit init . --host NAME` and wait a minute."
             )
         now = time.time()
         new = Enrolment(secrets.token_hex(8), vendor, node, scopes, now, by, now + seconds)

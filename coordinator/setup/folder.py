@@ -1,4 +1,4 @@
-"""Filling a folder with whatever a federation lacks. No file that exists is ever touched."""
+"""Filling a folder with whatever a federation lacks. Nothing that a person wrote is touched."""
 
 import os
 import socket
@@ -10,12 +10,14 @@ from string import Template
 from coordinator.federation import Federation
 from coordinator.federation.model import FILE_NAME
 from coordinator.setup.authority import Authority, Pair
+from coordinator.setup.renewal import reissue
 from corrobit.address import Address
 from corrobit.errors import InputError
 from corrobit.schemas import Kind
-from corrobit.tls import Identity
+from corrobit.tls import Credentials, Identity, hosts_in
 
 _TEMPLATES = resources.files("coordinator.setup") / "templates"
+_ROUTE = resources.files("coordinator.delivery") / "alertmanager.yml"
 _LOOPBACK = ["localhost", "127.0.0.1", "::1"]
 
 
@@ -24,10 +26,14 @@ def initialise(folder: Path, hosts: Sequence[str] = ()) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     made: list[Path] = []
     if not (folder / FILE_NAME).exists():
-        route = resources.files("coordinator.delivery") / "alertmanager.yml"
-        for template in [*(_TEMPLATES / "starter").iterdir(), route]:
-            made += _create(folder / template.name, template.read_bytes())
+        for template in sorted((_TEMPLATES / "starter").iterdir(), key=lambda it: it.name):
+            text = template.read_text()
+            if not all(Address(host, 0).is_loopback for host in hosts):
+                text = text.replace("\nlisten: localhost:", "\nlisten: 0.0.0.0:")
+            made += _create(folder / template.name, text.encode())
     federation = Federation.load(folder)
+    if made or federation.settings.delivery.alertmanager:
+        made += _create(folder / _ROUTE.name, _ROUTE.read_bytes())
     made += _certificates(federation, hosts)
     made += _node_files(federation, folder, hosts)
     if any(path.suffix == ".yaml" for path in made):
@@ -45,8 +51,7 @@ def _certificates(federation: Federation, hosts: Sequence[str]) -> Iterator[Path
     parties += [Identity("vendor", vendor) for vendor in federation.layout.widths]
     missing = [party for party in parties if not _has_either(folder, party.name)]
     if hosts and parties[0] not in missing:
-        message = "exists, so --host cannot be added to it. Delete it and its key first."
-        raise InputError(message, folder / "coordinator.crt")
+        yield from _add_hosts(folder, hosts)
     if not missing:
         return
 
@@ -70,6 +75,17 @@ def _certificates(federation: Federation, hosts: Sequence[str]) -> Iterator[Path
     for party in missing:
         pair = authority.issue(party, names if party.role == "coordinator" else ())
         yield from _save(folder, party.name, pair)
+
+
+def _add_hosts(folder: Path, hosts: Sequence[str]) -> Iterator[Path]:
+    path, own = folder / "coordinator.crt", Credentials.load(folder, "coordinator")
+    if hosts_in(own.certificate)[: len(hosts)] == list(hosts):
+        return
+    if (authority := Authority.read(folder)) is None:
+        message = "cannot gain a host without authority.key. Have your authority issue it again."
+        raise InputError(message, path)
+    reissue(path, authority, "coordinator", hosts)
+    yield path
 
 
 def _node_files(federation: Federation, folder: Path, hosts: Sequence[str]) -> Iterator[Path]:

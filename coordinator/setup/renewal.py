@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from cryptography import x509
@@ -21,15 +22,15 @@ def renew_if_due(folder: Path) -> Credentials:
         return own
     for role in ("operator", "coordinator"):
         if (path := folder / f"{role}.crt").exists():
-            old = x509.load_pem_x509_certificate(path.read_bytes())
-            if not isinstance(key := old.public_key(), PublicKey):
-                raise InputError("has neither an EC nor an RSA key. Replace it.", path)
-            hosts = hosts_of(own) if role == "coordinator" else ()
-            tls.save(path, authority.sign(Identity(role, role), key, hosts))
+            reissue(path, authority, role)
             log.info("renewed %s", path)
     return Credentials.load(folder, "coordinator")
 
 
-def hosts_of(credentials: Credentials) -> list[str]:
-    names = tls.alternative_names(x509.load_pem_x509_certificate(credentials.certificate))
-    return [str(name.value) for name in names if isinstance(name, x509.DNSName | x509.IPAddress)]
+def reissue(path: Path, authority: Authority, role: str, hosts: Sequence[str] = ()) -> None:
+    """`hosts` go ahead of those that it has."""
+    old = path.read_bytes()
+    if not isinstance(key := x509.load_pem_x509_certificate(old).public_key(), PublicKey):
+        raise InputError("has neither an EC nor an RSA key. Replace it.", path)
+    names = list(dict.fromkeys([*hosts, *tls.hosts_in(old)])) if role == "coordinator" else []
+    tls.save(path, authority.sign(Identity(role, role), key, names))

@@ -117,6 +117,12 @@ def alternative_names(certificate: x509.Certificate) -> list[x509.GeneralName]:
     return [name for it in kinds if isinstance(it, x509.SubjectAlternativeName) for name in it]
 
 
+def hosts_in(certificate: bytes) -> list[str]:
+    """The names and addresses that a server's PEM certificate is good for."""
+    names = alternative_names(x509.load_pem_x509_certificate(certificate))
+    return [str(name.value) for name in names if isinstance(name, x509.DNSName | x509.IPAddress)]
+
+
 def named(certificate: x509.Certificate, prefix: str) -> str | None:
     """The rest of the certificate's first URI that starts so."""
     for name in alternative_names(certificate):

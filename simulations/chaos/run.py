@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import TypedDict
 
-from coordinator.api.routes import MAX_ENDED
+from coordinator.api.requests import MAX_ENDED
 from coordinator.engine import Summary
 from simulations.chaos import workload
 from simulations.chaos.cluster import Cluster

@@ -53,7 +53,7 @@ def test_every_comment_stays_with_its_own_line(file):
     changes = difflib.ndiff(file.read_text().splitlines(), editor.text.splitlines())
     assert [it.split()[1:3] for it in changes if it[0] == "-"] == [["severity:", "critical"]]
     assert "severity: minor              # info" in editor.text
-    assert "within: 60s}\n\n# Nodes dial" in editor.text
+    assert "within: 60s}\n\n# For nodes" in editor.text
     assert editor.federation().settings.noise.lost == 0.125
 
 

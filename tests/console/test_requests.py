@@ -41,6 +41,13 @@ def test_a_body_that_cannot_be_read_gets_its_cause(call, body, kind, words):
     assert words in answer.json["detail"]
 
 
+@pytest.mark.parametrize("route", ["listing", "listing.csv", "incidents", "network"])
+def test_a_misspelt_parameter_is_refused(call, route):
+    assert call("GET", f"/api/v1/{route}?scope=s01").status == 200
+    answer = call("GET", f"/api/v1/{route}?scpoe=s01")
+    assert (answer.status, answer.json["detail"][:22]) == (400, "scpoe: is no parameter")
+
+
 def test_the_vendors_page_gives_no_all_clear_while_one_is_away(running, call):
     with running.stream("power"), running.stream("router"):
         assert "None is wholly hidden" in call("GET", "/vendors").text
@@ -50,6 +57,8 @@ def test_an_incident_whose_failure_was_rolled_back_offers_only_what_works(runnin
     with running.stream("router") as router:
         say(router, ("s01", 0b0011_0000))
         (it,) = running.wait_for(lambda: running.coordinator.incidents(scope="s01"))
+        listed = len(running.coordinator.incidents())
+        assert f'Incidents <span class="count">{listed}<' in call("GET", "/").text
         call("POST", "/api/v1/lessons", {"incident": it["id"], "name": "too-hot"})
         assert "Yes, it was right" in call("GET", f"/incidents/{it['id']}").text
         call("POST", "/api/v1/versions/1/restore")

@@ -10,7 +10,7 @@ import yaml
 
 from coordinator.setup.authority import Authority, Pair
 from corrobit.address import Address
-from corrobit.tls import Identity
+from corrobit.tls import Credentials, Identity, hosts_in
 from tests.service.rig import SPAN, say
 from tests.support import run
 
@@ -27,6 +27,23 @@ def test_init_guards_its_keys_and_never_overwrites(tmp_path):
     assert "radio.key" in run("corrobit", "init", tmp_path).stdout
     assert {path: path.read_bytes() for path in files} == files
     run("corrobit-node", "check", tmp_path / "radio.yaml")
+
+
+def test_init_listens_for_a_host_and_adds_a_later_one_under_the_same_key(tmp_path):
+    run("corrobit", "init", tmp_path, "--host", "old.example")
+    assert "\nlisten: 0.0.0.0:7443" in (tmp_path / "federation.yaml").read_text()
+    before = Credentials.load(tmp_path / "certs", "coordinator")
+    run("corrobit", "init", tmp_path, "--host", "new.example")
+    after = Credentials.load(tmp_path / "certs", "coordinator")
+    assert after.key == before.key
+    assert hosts_in(after.certificate) == ["new.example", *hosts_in(before.certificate)]
+    run("corrobit", "init", tmp_path, "--host", "new.example", code=2)
+
+
+def test_no_incident_is_no_all_clear_while_a_vendor_is_unheard(rig):
+    with rig.serve().stream("power"):
+        assert "No word from optical, router" in rig.command("incidents").stderr
+    assert "is empty" in rig.command("explain", "", code=2).stderr
 
 
 def test_a_handout_has_ids_and_no_name_or_signature(rig):

@@ -31,7 +31,7 @@ failures:
     signatures:
       - {present: [power.0, power.1]}
 
-# Nodes dial this address. For other machines, use 0.0.0.0:7443 and `corrobit init --host NAME`.
+# For nodes. Those on other machines need 0.0.0.0 here, and `corrobit init . --host NAME`.
 listen: localhost:7443
 
 # settle: 10s                       # a page waits this long for more evidence
