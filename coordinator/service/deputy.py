@@ -14,8 +14,8 @@ from pathlib import Path
 
 import psycopg
 
-_LOOK_SECONDS = 0.25
-_OVERDUE_SECONDS = 0.8
+_LOOK_SECONDS = 0.1
+_OVERDUE_SECONDS = 0.6
 _LONGEST_HELP_SECONDS = 30
 # It never waits for a row, so it cannot deadlock with the replica's own renewal.
 _EXTEND = """
@@ -66,6 +66,7 @@ def _serve(url: str, replica: int) -> None:
                 del covered[holder]
             elif late > _OVERDUE_SECONDS and used > before:
                 _extend(url, holder, term)
+                time.sleep(_OVERDUE_SECONDS / 2)
 
 
 def _extend(url: str, holder: str, term: float) -> None:

@@ -28,7 +28,7 @@ from corrobit.errors import CorrobitError, UnavailableError
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.1
 _WARM_EVERY_SECONDS = 10
 _PAUSE_AFTER_LEADING = 0.5
 _ANYWHERE = ("0.0.0.0", "::")

@@ -26,7 +26,7 @@ class Held(NamedTuple):
 class Leases:
     """Those of one holder."""
 
-    seconds = 2.5
+    seconds = 2.0
 
     def __init__(self, url: str):
         self._database = database.connect(url, patience=2)
