@@ -48,7 +48,7 @@ class Reader:
     def follow(self, language, block):
         if language in ("yaml", "csv"):
             name, _, text = self.localised(block).removeprefix("# ").partition("\n")
-            Path(name).write_text(text + "settle: 1s\nhttp: 127.0.0.1:0\n" * (language == "yaml"))
+            Path(name).write_text(text + "settle: 0\nhttp: 127.0.0.1:0\n" * (language == "yaml"))
         elif language == "text":
             self.expect(block)
         for command in self.localised(block).splitlines() if language == "sh" else ():
