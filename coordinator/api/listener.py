@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ssl
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from fastapi import FastAPI
 from coordinator.service.site import Site
 from corrobit.address import Address
 
+_TICKS_PER_CERTIFICATE = 30  # Of 0.1 s each.
 _HEADERS = [
     (
         "Content-Security-Policy",
@@ -23,6 +25,16 @@ _HEADERS = [
 
 
 class _Uvicorn(uvicorn.Server):
+    async def on_tick(self, counter: int) -> bool:
+        """Take up a renewed certificate. Files that are half replaced wait for the next turn."""
+        config = self.config
+        if config.ssl and config.ssl_certfile and counter % _TICKS_PER_CERTIFICATE == 0:
+            # A load that fails may leave a context without a key, so a spare one goes first.
+            with contextlib.suppress(OSError):
+                for context in ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), config.ssl:
+                    context.load_cert_chain(config.ssl_certfile, config.ssl_keyfile, password="")
+        return await super().on_tick(counter)
+
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # The coordinator decides when to stop.

@@ -3,7 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from coordinator.api.views import NodeStatus, RegionStatus, Silence, Status, VendorStatus
+from coordinator.api.views import (
+    NodeStatus,
+    ReceiverStatus,
+    RegionStatus,
+    Silence,
+    Status,
+    VendorStatus,
+)
 from coordinator.engine.entries import Silenced
 from coordinator.service.coordinator import Coordinator
 from corrobit.times import format_time
@@ -30,13 +37,18 @@ def status(coordinator: Coordinator) -> Status:
         "regions": regions(coordinator),
         "nodes": list(_nodes(coordinator)),
         "vendors": [_vendor(coordinator, name) for name in state.federation.layout.widths],
-        "receivers": [
-            {"name": name, "waiting": len(queue), "error": queue.error}
-            for name, queue in coordinator.courier.queues.items()
-        ],
+        "receivers": list(_receivers(coordinator)),
         "silences": [silence_view(silence) for silence in state.silences.values()],
         "kept": coordinator.kept,
     }
+
+
+def _receivers(coordinator: Coordinator) -> Iterator[ReceiverStatus]:
+    for name, queue in coordinator.courier.queues.items():
+        yield {"name": name, "waiting": len(queue), "error": queue.error}
+    for name, waiting in coordinator.courier.stranded().items():
+        error = "`delivery:` no longer has it. Give a receiver this name to send these."
+        yield {"name": name, "waiting": waiting, "error": error}
 
 
 def regions(coordinator: Coordinator) -> list[RegionStatus]:

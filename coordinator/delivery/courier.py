@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import aiohttp
@@ -32,6 +33,10 @@ class Courier:
     @property
     def receivers(self) -> list[str]:
         return list(self.queues)
+
+    def stranded(self) -> Counter[str]:
+        """How many notices wait for each receiver that the file no longer names."""
+        return Counter(receiver for receiver, _ in self._unclaimed)
 
     def prepare(
         self, federation: str, settings: DeliverySettings, standing: Sequence[Notice]

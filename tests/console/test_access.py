@@ -5,6 +5,8 @@ import ssl
 
 import pytest
 
+from coordinator.setup.authority import Authority
+from coordinator.setup.renewal import reissue
 from tests.console.client import ask, cookie, issue
 from tests.service.rig import say
 
@@ -114,3 +116,8 @@ def test_off_loopback_the_console_takes_tls(rig):
     assert ask(url, "GET", "/metrics", token=made["token"], tls=tls).status == 200
     with pytest.raises(ConnectionError):
         ask(url, "GET", "/login")
+
+    certs, port = rig.folder / "certs", int(url.rpartition(":")[2])
+    reissue(certs / "coordinator.crt", Authority.read(certs), "coordinator")
+    renewed = (certs / "coordinator.crt").read_text()
+    rig.wait_for(lambda: ssl.get_server_certificate(("127.0.0.1", port)) == renewed)

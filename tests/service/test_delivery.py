@@ -5,6 +5,7 @@ import base64
 import hmac
 
 import pytest
+import yaml
 
 from coordinator.delivery import queue
 from coordinator.delivery.receiver import DeliveryError, Receiver
@@ -95,6 +96,22 @@ def test_a_page_outlasts_a_receiver_that_answers_400_to_everything(rig):
     rig.pager.status = 200
     (incident,) = rig.named()
     rig.wait_for(lambda: rig.ask("explain", incident["id"])[0]["told"][0]["delivered"])
+
+
+def test_a_page_waits_in_view_for_a_receiver_that_left_the_file(rig):
+    rig.pager.status = 500
+    with rig.serve().stream("power") as power:
+        say(power, ("s01", 1))
+    rig.wait_for(lambda: rig.ask("status")[0]["receivers"][0]["error"])
+    delivery = yaml.safe_load((rig.folder / "federation.yaml").read_text())["delivery"]
+    rig.edit("federation", delivery={})
+    rig.ask("reload")
+    (stranded,) = rig.ask("status")[0]["receivers"]
+    assert stranded["waiting"] == 1 and "no longer has it" in stranded["error"]
+    rig.pager.status = 200
+    rig.edit("federation", delivery=delivery)
+    rig.ask("reload")
+    rig.wait_for(lambda: rig.ask("status")[0]["receivers"][0]["waiting"] == 0)
 
 
 def test_a_notice_that_alone_is_refused_holds_up_no_other_subject_and_is_given_up(monkeypatch):
