@@ -31,6 +31,7 @@ _REDIAL_SECONDS = 30
 _FUTURE_FIELD = b"\xc0\x3e\x01"
 _AWAY = StatusError(grpc.StatusCode.UNAVAILABLE, "The coordinator is away. This is a test.")
 _REPLACED = StatusError(grpc.StatusCode.ALREADY_EXISTS, "Another node took over. This is a test.")
+_OVER = StatusError(grpc.StatusCode.UNAVAILABLE, "The test is over.")
 
 
 class _Stream:
@@ -73,6 +74,7 @@ class _Trial:
         self.findings = Findings()
         self._judge, self._witness = self.findings.judge, Witness(federation, self.findings)
         self._dials: asyncio.Queue[_Stream] = asyncio.Queue()
+        self._over = asyncio.get_running_loop().create_future()
 
     async def connect(self, _: object, context: Context) -> None:
         try:
@@ -80,12 +82,17 @@ class _Trial:
         except StatusError as error:
             await context.abort(error.code, str(error))
         self._dials.put_nowait(stream := _Stream(context, identity.name if identity else None))
+        self._over.add_done_callback(lambda _: stream.end(_OVER))
         pump = asyncio.create_task(stream.pump(self.findings))
         try:
             ending = await stream.ending
         finally:
             pump.cancel()
         await context.abort(ending.code, str(ending))
+
+    def close(self) -> None:
+        """End every stream, now and from now on. gRPC would cancel them, and log that."""
+        self._over.set_result(None)
 
     async def run(self, patience: float) -> None:
         if (stream := await self._dial(patience)) is None:
@@ -222,5 +229,6 @@ async def conform(
     try:
         await trial.run(patience)
     finally:
-        await server.stop(_HEARTBEAT_SECONDS)
+        trial.close()
+        await server.stop(_ANSWER_SECONDS)
     return trial.findings.listed()
