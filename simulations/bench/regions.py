@@ -24,24 +24,31 @@ _REPLICAS, _REGIONS = 3, 5
 
 
 def run(seed: int, quick: bool) -> Cases:
-    load = Load(seed, scopes=2000 if quick else 50_000, rounds=4)
-    ours, baseline = (_measure(load, regions) for regions in (_REGIONS, 0))
-    return {name: {"ours": ours[name], "baseline": baseline[name]} for name in ours}
+    """Each batch mixes all regions, or else is `local` to one, as a real node's mostly are."""
+    load = Load(seed, scopes=2000 if quick else 100_000, rounds=2)
+    mixed = {scope: number % _REGIONS for number, scope in enumerate(load.names())}
+    local = {it.scope: n % _REGIONS for n, batch in enumerate(load.churn()) for it in batch}
+    baseline = _measure(load, {})
+    return {
+        prefix + name: {"ours": ours, "baseline": baseline[name]}
+        for prefix, drawing in (("", mixed), ("local_", local))
+        for name, ours in _measure(load, drawing).items()
+    }
 
 
-def _measure(load: Load, regions: int) -> dict[str, float]:
-    """Three vendors report on every scope, and each batch mixes all regions."""
-    requests = encode(load.churn())
+def _measure(load: Load, drawing: dict[str, int]) -> dict[str, float]:
+    """Three vendors report on every scope. The drawing gives each scope's region."""
+    requests, regions = encode(load.churn()), len(set(drawing.values()))
     with (
         tempfile.TemporaryDirectory(prefix="corrobit-") as scratch,
         Processes.within(Path(scratch)) as processes,
         Postgres.running(processes) as database,
     ):
-        # However long a round takes, its single bits must not ripen into unknown patterns.
+        # Or a slow machine would ripen single bits into incidents, and give one side more work.
         folder = Path(scratch) / "federation"
-        write_federation(folder, load, database=database.url(), settle="1h")
+        write_federation(folder, load, database=database.url(), http="127.0.0.1:0", settle="1h")
         if regions:
-            rows = [f"{scope},r{number % regions}" for number, scope in enumerate(load.names())]
+            rows = [f"{scope},r{drawing[scope]}" for scope in load.names()]
             (folder / "scopes.csv").write_text("\n".join(["scope,region", *rows]))
         copies = [
             Path(shutil.copytree(folder, f"{folder}-{number}"))
