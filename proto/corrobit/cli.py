@@ -79,6 +79,8 @@ def run(app: typer.Typer) -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Looking for pydantic's plugins slows every start, and one could export what it validates.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # On a busy machine, torch's threads would spend most of their time spinning for one another.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Commands make millions of short-lived tuples, and few cycles to look for.
     gc.set_threshold(200_000)
     # Output is often saved and read again, so it keeps the letters that the locale lacks.
