@@ -113,6 +113,8 @@ def _check_spelling(table: Table) -> None:
 
 
 def _scope(row: dict[str, str]) -> Scope:
+    if not (region := " ".join(row.get("region", "").split())).isprintable():
+        raise InputError(f"the region {region!r} has a character that cannot be shown. Retype it.")
     return Scope(
         id=check_id(row["scope"]),
         kind=keyword(row.get("kind", "")) or None,

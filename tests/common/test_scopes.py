@@ -28,3 +28,8 @@ def test_a_mistyped_heading_does_not_turn_root_cause_off(tmp_path):
 @pytest.mark.parametrize("typed", ["xite-04711-north", "site-04711-nortj", "SITE-04711-NORTH"])
 def test_a_slip_at_either_end_of_an_id_is_found_among_many(typed):
     assert '"site-04711-north"' in suggest(typed, (f"site-{n:05}-north" for n in range(20_000)))
+
+
+def test_a_region_that_no_database_could_name_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"scopes.csv:3: the region 'so\\x00uth'"):
+        read(tmp_path, "scope,region\na,far\N{NO-BREAK SPACE}north\nb,so\0uth\n")
