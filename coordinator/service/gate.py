@@ -77,6 +77,9 @@ class Gate(grpc.aio.ServerInterceptor):
             return None
 
         async def guarded(request: Any, context: Context) -> Any:
+            if handler.response_streaming:
+                # Headers left to a first write that is then cut off would block the status.
+                await context.send_initial_metadata(())
             self._calls.add(call := Call(self.allowance))
             try:
                 return await call.run(admitted(call, request, context))

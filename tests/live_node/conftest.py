@@ -8,9 +8,9 @@ from tests.live_node.rig import Cable, Coordinator, LiveNode, Outlet, Process
 _SCOPES = [f"s{number}~t" for number in range(1500)]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def coordinator(tmp_path_factory):
-    """One for all tests, which keep apart by their scopes and node numbers."""
+    """One for a module's tests, which keep apart by their scopes and node numbers."""
     running = Coordinator(tmp_path_factory.mktemp("federation"), _SCOPES)
     running.free_scopes, running.free_numbers = iter(_SCOPES), itertools.count(1)
     try:

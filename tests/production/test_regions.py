@@ -165,7 +165,7 @@ def test_a_lesson_names_the_patterns_of_every_region(pair):
     assert first.ask("calibrate")[0]["examples"]["too-hot"] == 1
 
 
-def test_a_silent_node_pages_once_and_a_region_with_no_replica_says_so(pair):
+def test_a_silent_node_pages_once_and_a_region_with_no_replica_says_so(pair, url):
     first, second = pair
     first.edit("federation", silent_after=1.5)
     first.command("reload")
@@ -176,7 +176,12 @@ def test_a_silent_node_pages_once_and_a_region_with_no_replica_says_so(pair):
 
     second.kill()
     regions = functools.partial(first.coordinator.api.call, "GET", "regions")
-    first.wait_for(lambda: [it for it in regions() if it["problem"] == "has no replica"])
+    with psycopg.connect(url, autocommit=True) as database:
+        # While the dead one still counts as a replica, the other leaves it its share.
+        dead = "starts_with(name, 'replica/') AND contact::json->>'active' = 'false'"
+        database.execute(f"UPDATE leases SET expires = expires + 600 WHERE {dead}")
+        first.wait_for(lambda: [it for it in regions() if it["problem"] == "has no replica"])
+        database.execute(f"DELETE FROM leases WHERE {dead}")
     holders(first, 1)
     assert (len(silences(first)), paged(first)) == (1, ["site-dark"])
 
