@@ -122,7 +122,7 @@ class Recorder:
         """Mark a notice as delivered, or as given up."""
         which = {"of_receiver": receiver, "of_subject": notice.subject, "of_key": notice.key}
         self._next.finished.append(which | {"at": self.now(), "because": error})
-        self._cue.give(patient=True)
+        self._cue.give()
 
     def when_stored(self, callback: Callable[[], None], patient: bool = False) -> None:
         """Call back once all that was told so far is on disk."""
