@@ -2,13 +2,15 @@
 
 import functools
 import logging
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import psycopg
 import sqlalchemy as sa
 from psycopg.abc import PQGen
 
 T = TypeVar("T")
+
+_PING_SECONDS = 1
 
 # It would log a lost connection once more, in its own words.
 logging.getLogger("psycopg").setLevel(logging.ERROR)
@@ -28,11 +30,27 @@ class _Connection(psycopg.Connection[Any]):
 
 
 def connect(url: str, patience: float, name: str) -> sa.Engine:
-    return sa.create_engine(
+    engine = sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
         creator=functools.partial(_open, url, patience, name),
         pool_pre_ping=True,
     )
+
+    # The ping comes between these two, so a connection that died while idle is soon replaced.
+    @sa.event.listens_for(engine, "checkin")
+    def rest(connection: _Connection | None, *_: object) -> None:
+        if connection:
+            connection.patience = _PING_SECONDS
+
+    @sa.event.listens_for(engine, "checkout")
+    def work(connection: _Connection, *_: object) -> None:
+        connection.patience = patience
+
+    return engine
+
+
+def set_patience(connection: sa.Connection, seconds: float) -> None:
+    cast(_Connection, connection.connection.dbapi_connection).patience = seconds
 
 
 def end_namesakes(connection: sa.Connection) -> None:

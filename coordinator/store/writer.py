@@ -13,7 +13,7 @@ from coordinator.store.rows import Row
 from coordinator.store.statements import compiled
 from corrobit.errors import RefusedError
 
-_PATIENCE = 10
+_PATIENCE, _FIRST_PATIENCE = 10, 2
 _FENCE = "fence"
 
 
@@ -85,6 +85,11 @@ class Writer:
         connection = self._connection
         stamps = {"fence": self._mark, "old": self._stamp(0), "new": self._stamp(1)}
         with database.failures(self._database), connection.begin():
+            # A retry is safe, so a routine commit does not wait long on a connection that is dead.
+            is_routine = not (
+                self._in_doubt or transaction.checkpoint or transaction.region_checkpoint
+            )
+            self._set_patience(_FIRST_PATIENCE if is_routine else _PATIENCE)
             if self._in_doubt:
                 self._clear_the_way()
             self._in_doubt = True
@@ -118,6 +123,12 @@ class Writer:
             schema.region_surveys,
         ):
             self._connection.execute(table.delete())
+
+    def _set_patience(self, seconds: float) -> None:
+        if self._database.dialect.name == "postgresql":
+            from coordinator.store import postgres
+
+            postgres.set_patience(self._connection, seconds)
 
     def _clear_the_way(self) -> None:
         """A commit that was cut off, ours or an earlier writer's, may still hold the fence."""
