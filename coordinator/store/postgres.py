@@ -10,7 +10,7 @@ from psycopg.abc import PQGen
 
 T = TypeVar("T")
 
-_PING_SECONDS = 1
+_PING_SECONDS, _CONNECT_SECONDS = 1, 3
 
 # It would log a lost connection once more, in its own words.
 logging.getLogger("psycopg").setLevel(logging.ERROR)
@@ -32,7 +32,7 @@ class _Connection(psycopg.Connection[Any]):
 def connect(url: str, patience: float, name: str) -> sa.Engine:
     engine = sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
-        creator=functools.partial(_open, url, patience, name),
+        creator=functools.partial(_open, url, name),
         pool_pre_ping=True,
     )
 
@@ -67,11 +67,11 @@ def end_namesakes(connection: sa.Connection) -> None:
     )
 
 
-def _open(url: str, patience: float, name: str) -> _Connection:
+def _open(url: str, name: str) -> _Connection:
     connection = _Connection.connect(
-        url, connect_timeout=round(patience), application_name=name, client_encoding="utf8"
+        url, connect_timeout=_CONNECT_SECONDS, application_name=name, client_encoding="utf8"
     )
-    connection.patience = patience
+    connection.patience = _CONNECT_SECONDS
     # A server tuned for speed may answer a commit before it is on disk.
     connection.execute(
         "SELECT set_config('synchronous_commit', 'on', false) "
