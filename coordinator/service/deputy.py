@@ -52,14 +52,14 @@ class Deputy:
 
 def _serve(url: str, replica: int) -> None:
     covered: dict[str, tuple[float, float]] = {}
-    orders, used = os.fdopen(0, "rb", buffering=0), _processor_ticks(replica)
+    orders, used = os.fdopen(0, "rb", buffering=0), processor_ticks(replica)
     while True:
         time.sleep(_LOOK_SECONDS)
         while select.select([orders], [], [], 0)[0]:
             if not (order := orders.readline().decode().split()):
                 return
             covered[order[0]] = time.monotonic(), float(order[1])
-        before, used = used, _processor_ticks(replica)
+        before, used = used, processor_ticks(replica)
         for holder, (renewed, term) in list(covered.items()):
             late = time.monotonic() - renewed
             if not term or late > _LONGEST_HELP_SECONDS:
@@ -78,7 +78,7 @@ def _extend(url: str, holder: str, term: float) -> None:
         database.execute(_EXTEND, (term, holder))
 
 
-def _processor_ticks(pid: int) -> int:
+def processor_ticks(pid: int) -> int:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return int(fields[11]) + int(fields[12])
 

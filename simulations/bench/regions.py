@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from coordinator.api.views import RegionStatus
+from coordinator.service.deputy import processor_ticks
 from simulations.bench import Cases
 from simulations.bench.ingest.load import Load
 from simulations.bench.ingest.ours import VENDORS, connect, encode, feed, write_federation
@@ -90,5 +91,4 @@ def _measure(load: Load, drawing: dict[str, int]) -> dict[str, float]:
 
 
 def _processor_seconds(replica: Coordinator) -> float:
-    fields = Path(f"/proc/{replica.process.child.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return processor_ticks(replica.process.child.pid) / os.sysconf("SC_CLK_TCK")
